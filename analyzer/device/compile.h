@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "model/unit.h"
+
+namespace kernlint {
+
+struct CompileRequest {
+  Unit unit;
+  GpuCode code;  // both architectures are named
+  std::vector<Overlay> overlays;
+  std::vector<std::string> launcher;  // ccache or sccache
+  std::chrono::seconds deadline{1800};
+  const std::atomic<bool>* cancelled = nullptr;
+};
+
+// What the tools wrote. It holds nothing that kernlint concluded, so it stays cached when kernlint is upgraded.
+struct CompilerOutput {
+  std::string failure;  // the compiler's own first errors; empty on success
+  std::string ptx;
+  std::string ptxas_log;
+  std::string link_log;                   // under -rdc
+  std::string local_access_listing;       // from nvdisasm, for kernels that spill
+  std::vector<std::string> dependencies;  // every file that was read
+};
+
+// Raise this when the commands that are run, or the fields above, change.
+inline constexpr int compiler_output_version = 1;
+
+CompilerOutput compile_for_device(const CompileRequest& request);
+
+}  // namespace kernlint

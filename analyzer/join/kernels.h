@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "model/device_facts.h"
+#include "model/program.h"
+#include "model/source_facts.h"
+
+namespace kernlint {
+
+// Pairs the source's kernels with the compiled ones, and names what is in each stack frame. Either side may be empty.
+std::vector<Kernel> join_kernels(const SourceFacts& source, const DeviceFacts& device);
+
+}  // namespace kernlint

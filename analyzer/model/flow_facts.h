@@ -1,0 +1,80 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/location.h"
+
+namespace kernlint {
+
+// An integer at one launch or allocation. A set of constants is exported as one record for each constant.
+struct Value {
+  std::optional<std::int64_t> constant;
+  // Bounds that the code imposes; those that only follow from a type are left out.
+  std::optional<std::int64_t> at_least;
+  std::optional<std::int64_t> at_most;
+  std::int64_t multiple_of = 1;
+  std::string text;          // as written
+  std::vector<Note> origin;  // how it came about, nearest step first
+};
+
+using Dimensions = std::array<Value, 3>;
+
+// x * y * z where all three are known; saturates instead of overflowing.
+std::optional<std::int64_t> volume(const Dimensions& dimensions);
+
+enum class MemoryKind { unknown, pageable, pinned, managed, device };
+
+// An integer argument, or an integer member of a struct argument.
+struct ArgumentField {
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;
+  std::string name;  // "steps", "options.steps"
+  Value value;
+};
+
+struct Argument {
+  std::string text;
+  std::vector<ArgumentField> fields;  // unknown ones too
+  MemoryKind memory = MemoryKind::unknown;
+  std::optional<std::int64_t> allocation_bytes;
+  Location allocated_at;
+};
+
+// One launch site with one kernel instantiation and one configuration.
+struct LaunchFacts {
+  Location where;             // the launch expression, a macro's use, or the call of a wrapper
+  std::vector<Note> inner;    // for a wrapper: the steps down to the launch expression
+  std::string kernel_name;    // empty when the kernel is unresolved
+  std::string kernel_symbol;  // equals SourceKernel::symbol
+  Dimensions grid;
+  Dimensions block;
+  Value dynamic_shared_bytes;
+  std::vector<Argument> arguments;
+  // A path really produces these values together. Without it they may only be possible, and raise no error.
+  bool certain = true;
+  bool cooperative = false;
+  bool from_device = false;
+  bool in_library = false;
+};
+
+enum class CrossingKind { allocate, release, copy_to_device, copy_to_host, copy, synchronize };
+
+// A place other than a launch where host code meets the device.
+struct Crossing {
+  Location where;
+  CrossingKind kind = CrossingKind::allocate;
+  std::string call;  // "cudaMalloc"
+  std::optional<std::int64_t> bytes;
+};
+
+// What the value analysis found for one card.
+struct FlowFacts {
+  std::vector<LaunchFacts> launches;
+  std::vector<Crossing> crossings;
+};
+
+}  // namespace kernlint

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace kernlint {
+
+enum class Limiter { registers, shared_memory, warps, blocks, barriers };
+
+struct KernelResources {
+  int registers = 0;
+  std::int64_t static_shared_bytes = 0;
+  int barriers = 0;
+};
+
+struct Occupancy {
+  int blocks_per_sm = 0;
+  double ratio = 0;
+  std::vector<Limiter> limiters;
+};
+
+}  // namespace kernlint

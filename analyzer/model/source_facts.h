@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/flow_facts.h"
+#include "model/index_facts.h"
+#include "model/local_facts.h"
+#include "model/location.h"
+
+namespace kernlint {
+
+enum class Space { host, device, host_device, global };
+
+// One function of the project's own code; each instantiation of a template is one.
+struct SourceFunction {
+  std::string name;    // "walk<int, 32>"
+  std::string symbol;  // as Clang mangles it for the device
+  Location where;      // its name
+  int first_line = 0;
+  int last_line = 0;
+  Space space = Space::host;
+  std::vector<std::size_t> callees;  // indices into SourceFacts::functions
+  std::vector<DeviceVariable> variables;
+};
+
+struct LaunchBounds {
+  Location where;  // the whole attribute; its length is 0 where a macro hides it from an edit
+  std::int64_t max_threads = 0;
+  std::optional<std::int64_t> min_blocks;
+};
+
+struct KernelParameter {
+  std::string name;
+  bool dereferenced = false;  // a pointer that the kernel certainly reads or writes through
+};
+
+// One instantiation of a kernel that is defined in this unit.
+struct SourceKernel {
+  std::string name;
+  std::string symbol;
+  Location where;
+  bool in_library = false;              // a toolkit or system header
+  std::optional<std::size_t> function;  // index into SourceFacts::functions; none in a library
+  std::optional<LaunchBounds> bounds;
+  std::optional<Location> bounds_insertion;  // where '__launch_bounds__(...) ' can be inserted
+  std::vector<KernelParameter> parameters;
+  IndexFacts indexing;
+};
+
+struct WrongSideCall {
+  Location where;
+  std::string caller;
+  std::string callee;
+  Location callee_where;
+  std::vector<Note> path;  // from a kernel to the caller
+};
+
+struct SourceFacts {
+  std::vector<SourceFunction> functions;
+  std::vector<SourceKernel> kernels;
+  std::vector<WrongSideCall> wrong_side_calls;
+  std::vector<FlowFacts> flow;        // one for each card of the request, in its order
+  std::vector<std::string> problems;  // why facts may be missing; empty when the parse was complete
+  bool rejected = false;              // Clang found errors in the project's code
+  // Toolkit and system include folders, whose findings are hidden.
+  std::vector<std::string> library_folders;
+  std::vector<std::string> dependencies;  // every file that was read
+};
+
+}  // namespace kernlint

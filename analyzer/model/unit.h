@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace kernlint {
+
+enum class CompilerKind { nvcc, clang };
+
+// A tool that was not found has an empty path.
+struct Toolchain {
+  CompilerKind kind = CompilerKind::nvcc;
+  std::string compiler;
+  std::string version;       // of the CUDA Toolkit: "13.0.88"
+  std::string toolkit_root;  // holds include/cuda.h
+  std::string host_compiler;
+  std::string ptxas;
+  std::string nvlink;
+  std::string nvdisasm;
+  std::vector<std::string> architectures;  // that it can compile for: "sm_75", in rising order
+  std::string identity;                    // a digest that changes when any of the tools does
+};
+
+// One piece of code in the project's fat binary.
+struct GpuCode {
+  std::string virtual_architecture;  // "compute_90"
+  std::string real_architecture;     // "sm_90", or empty for PTX
+
+  bool operator==(const GpuCode&) const = default;
+};
+
+// One source file, as one command compiles it. Paths in the arguments are absolute, and NVCC_PREPEND_FLAGS and
+// NVCC_APPEND_FLAGS are already among them.
+struct Unit {
+  std::string file;
+  std::string directory;
+  Toolchain toolchain;
+  // For the project's compiler, less the input, language, outputs, phase and architectures.
+  std::vector<std::string> compiler_arguments;
+  // The language standard, macros, include folders and forced includes as Clang spells them, with those that
+  // nvcc adds by itself.
+  std::vector<std::string> clang_arguments;
+  std::vector<GpuCode> gpu_code;  // empty when the command names no architecture
+  bool from_database = false;
+  bool relocatable = false;        // -rdc
+  bool device_debug = false;       // -G
+  bool relaxed_constexpr = false;  // --expt-relaxed-constexpr
+  std::optional<int> max_registers;
+};
+
+// Text that stands in for a file: an unsaved buffer, or a fix on trial.
+struct Overlay {
+  std::string file;
+  std::string text;
+};
+
+}  // namespace kernlint

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace kernlint {
+
+// The same for one function however nvcc, Clang, -rdc or another checkout mangles it.
+std::string symbol_identity(std::string_view symbol);
+
+// "walk<int, 32>": no return type, parameters or anonymous namespace.
+std::string symbol_display_name(std::string_view symbol);
+
+}  // namespace kernlint

@@ -1,0 +1,21 @@
+find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+
+# Clang's own package file insists on every Clang tool being installed; one library is all that is needed.
+find_library(KERNLINT_CLANG_LIBRARY NAMES clang-cpp libclang-cpp.so.${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}
+             PATHS ${LLVM_LIBRARY_DIRS} NO_DEFAULT_PATH REQUIRED)
+
+add_library(kernlint_headers INTERFACE)
+target_include_directories(kernlint_headers INTERFACE ${PROJECT_SOURCE_DIR}/analyzer ${PROJECT_SOURCE_DIR})
+target_include_directories(kernlint_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(kernlint_headers INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+# Loading the shared LLVM takes longer than a whole cached run, so only the parser does it.
+llvm_map_components_to_libnames(llvm_parts Support SupportLSP Demangle Object Symbolize)
+add_library(kernlint_static_llvm INTERFACE)
+target_link_libraries(kernlint_static_llvm INTERFACE ${llvm_parts})
+
+add_library(kernlint_shared_clang INTERFACE)
+target_link_libraries(kernlint_shared_clang INTERFACE ${KERNLINT_CLANG_LIBRARY} LLVM)

@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# tests/<layer>/*.cpp make the program <layer>_tests. Tests run in this folder, so `data/...` names their files.
+foreach(layer support model hardware project source device profile join rules report engine lsp cli)
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_tests ${sources})
+  target_link_libraries(${layer}_tests PRIVATE kernlint_${layer} GTest::gmock_main
+                        $<IF:$<STREQUAL:${layer},source>,kernlint_shared_clang,kernlint_static_llvm>)
+  target_compile_options(${layer}_tests PRIVATE -O0)
+  set_target_properties(${layer}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${layer} COMMAND ${layer}_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+endforeach()
+include(probe/Tests.cmake OPTIONAL)
+
+set(environment KERNLINT=${PROJECT_BINARY_DIR}/bin/kernlint PYTHONDONTWRITEBYTECODE=1
+    KERNLINT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+
+file(GLOB scripts CONFIGURE_DEPENDS end_to_end/test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  string(REPLACE "test_" "end_to_end/" name ${name})
+  add_test(NAME ${name} COMMAND Python3::Interpreter ${script} -v)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
+endforeach()
+
+file(GLOB_RECURSE cases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cases/*.cu rules/*.cu)
+foreach(case IN LISTS cases)
+  add_test(NAME ${case} COMMAND Python3::Interpreter check_cases.py ${PROJECT_BINARY_DIR}/bin/kernlint ${case}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${case} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()
