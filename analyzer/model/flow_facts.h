@@ -10,6 +10,16 @@
 
 namespace kernlint {
 
+// The run-time quantity that an unknown value follows: value = (input * multiplier + addend) / divisor.
+struct Dependence {
+  std::string input;  // "rows"
+  Location where;
+  std::int64_t multiplier = 1;  // 0 where the value is some other function of the input
+  std::int64_t addend = 0;
+  std::int64_t divisor = 1;
+  bool guarded = false;  // a condition compares the value or its input with a limit that is not known
+};
+
 // An integer at one launch or allocation. A set of constants is exported as one record for each constant.
 struct Value {
   std::optional<std::int64_t> constant;
@@ -19,6 +29,7 @@ struct Value {
   std::int64_t multiple_of = 1;
   std::string text;          // as written
   std::vector<Note> origin;  // how it came about, nearest step first
+  std::optional<Dependence> follows;
 };
 
 using Dimensions = std::array<Value, 3>;
@@ -44,6 +55,22 @@ struct Argument {
   Location allocated_at;
 };
 
+enum class OptInState { unknown, absent, present };
+
+// cudaFuncAttributeMaxDynamicSharedMemorySize, as it stands for the kernel at a launch.
+struct SharedOptIn {
+  OptInState state = OptInState::unknown;
+  std::optional<std::int64_t> bytes;  // for present
+  Location where;                     // the call that set it; for absent, one for another instantiation, if any
+  std::optional<Edit> addition;       // for absent: inserts the call before the launch
+};
+
+// Two readings of a host clock with a launch between them that nothing waited for.
+struct UnsynchronizedTiming {
+  Location started;
+  Location stopped;
+};
+
 // One launch site with one kernel instantiation and one configuration.
 struct LaunchFacts {
   Location where;             // the launch expression, a macro's use, or the call of a wrapper
@@ -59,6 +86,9 @@ struct LaunchFacts {
   bool cooperative = false;
   bool from_device = false;
   bool in_library = false;
+  SharedOptIn opt_in;
+  bool unchecked = false;  // no path reads its status
+  std::optional<UnsynchronizedTiming> timing;
 };
 
 enum class CrossingKind { allocate, release, copy_to_device, copy_to_host, copy, synchronize };
@@ -71,10 +101,31 @@ struct Crossing {
   std::optional<std::int64_t> bytes;
 };
 
+// Host code reads or writes through a pointer to device memory.
+struct HostAccess {
+  Location where;
+  std::string pointer;  // as written
+  Location allocated_at;
+  std::string allocator;    // "cudaMalloc"
+  std::vector<Note> calls;  // those that led here, nearest first
+};
+
+// A device allocation of a known size, on the path where most memory is live with it.
+struct Allocation {
+  Location where;
+  Value bytes;
+  std::int64_t live_bytes = 0;  // this one included
+  std::vector<Note> others;     // the largest of the other live allocations
+  bool certain = true;          // as for a launch
+};
+
 // What the value analysis found for one card.
 struct FlowFacts {
   std::vector<LaunchFacts> launches;
   std::vector<Crossing> crossings;
+  std::vector<HostAccess> host_accesses;
+  std::vector<Allocation> allocations;
+  std::vector<std::string> problems;  // where the analysis gave up, so that launches may be missing
 };
 
 }  // namespace kernlint
