@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,57 @@
 #include "model/occupancy.h"
 
 namespace kernlint {
+
+enum class AccessKind { read, write, passed };
+
+// The instructions of one statement that touch a slot in the same way.
+struct SlotAccess {
+  std::vector<Location> places;  // the statement, then each call that it was inlined through; empty when unknown
+  AccessKind kind = AccessKind::read;
+  bool indexed = false;  // the offset is computed at run time
+  bool in_loop = false;
+  std::string callee;  // for passed: a symbol, or empty for an indirect call
+
+  auto operator<=>(const SlotAccess&) const = default;
+};
+
+// Room for one object in a function's frame, or for several whose lives do not overlap.
+struct FrameSlot {
+  std::int64_t offset = 0;
+  std::int64_t bytes = 0;          // up to the next slot, so with any padding
+  std::int64_t touched_bytes = 0;  // the end of the last access at a constant offset
+  std::vector<SlotAccess> accesses;
+  std::optional<std::size_t> copied_parameter;  // filled from this by-value parameter of the function
+};
+
+// The frame of a kernel, or of a function that it reaches through calls that were not inlined.
+struct FunctionFrame {
+  std::string symbol;
+  Location where;
+  bool in_library = false;
+  std::int64_t stack_bytes = 0;  // as ptxas gives it; without -rdc or -G, a kernel's own often holds its callees'
+  std::int64_t spill_store_bytes = 0;
+  std::int64_t spill_load_bytes = 0;
+  std::vector<FrameSlot> slots;      // as the PTX asks for them: ptxas may still keep some in registers
+  std::vector<std::size_t> callees;  // indices into CompiledKernel::frames
+};
+
+// A call that makes the depth of the stack unknown.
+struct UnboundedCall {
+  enum class Kind { recursive, indirect, dynamic_allocation };
+  Kind kind = Kind::recursive;
+  Location where;
+  std::string caller;  // symbols
+  std::string callee;
+};
+
+// The spill instructions that stem from one source line.
+struct SpillSite {
+  Location where;
+  int stores = 0;
+  int loads = 0;
+  bool in_loop = false;
+};
 
 // One kernel as ptxas or nvlink reported it, with the functions that it calls counted in.
 struct CompiledKernel {
@@ -21,8 +73,16 @@ struct CompiledKernel {
   std::int64_t spill_load_bytes = 0;
   std::optional<int> max_threads;  // from its launch bounds
   std::optional<int> min_blocks;
+  std::optional<int> max_registers;  // from __maxnreg__
   bool uses_tensor_cores = false;
-  bool final_figures = true;  // false where a device link can still change them
+  bool final_figures = true;          // false where a device link can still change them
+  bool in_library = false;            // its line information names a toolkit or system header
+  bool from_log = false;              // there is no PTX, so frames have no slots
+  bool stack_undetermined = false;    // the compiler says that it cannot size the stack
+  std::vector<std::string> warnings;  // those of ptxas and nvlink that name it
+  std::vector<FunctionFrame> frames;  // its own first; empty where an old log gives only a total
+  std::vector<UnboundedCall> unbounded_calls;
+  std::vector<SpillSite> spill_sites;  // empty without nvdisasm
 };
 
 struct DeviceFacts {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/local_facts.h"
@@ -18,6 +19,10 @@ struct LocalVariable {
   std::int64_t bytes = 0;
   LocalCause cause = LocalCause::other;
   bool accessed_in_loop = false;
+  bool aggregate = true;
+  bool only_for_library = false;     // it is there because its address goes to printf or another library function
+  std::vector<VariableUse> forcing;  // the uses that keep it out of registers
+  std::vector<Edit> avoid_copy;      // as in DeviceVariable
 };
 
 enum class FramePartKind {
@@ -27,7 +32,7 @@ enum class FramePartKind {
   printf_arguments,
   maths_library,
   library,
-  call,
+  call,  // saved registers, and arguments and results of calls that were not inlined
   padding,
   unexplained
 };
@@ -42,6 +47,14 @@ struct FramePart {
 struct StackFrame {
   std::vector<LocalVariable> variables;
   std::vector<FramePart> parts;
+  std::vector<LocalVariable> unnamed;  // objects of the project's code that no variable is known for, at an access
 };
+
+// As in reports: "dynamic-index", "maths-library".
+std::string_view cause_name(LocalCause cause);
+std::string_view frame_part_name(FramePartKind kind);
+
+// "'table' 48, spills 16 and padding 8"
+std::string describe_parts(const StackFrame& frame);
 
 }  // namespace kernlint
