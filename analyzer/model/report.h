@@ -2,13 +2,18 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "model/card.h"
 #include "model/finding.h"
 #include "model/location.h"
+#include "model/occupancy.h"
+#include "model/program.h"
+#include "model/run_time.h"
+#include "model/source_facts.h"
+#include "model/stack_frame.h"
 
 namespace kernlint {
 
@@ -21,6 +26,129 @@ struct FileRow {
   std::string toolkit;  // its version
 };
 
+struct CardRow {
+  std::string id;
+  std::string name;
+  int major = 0;  // its compute capability
+  int minor = 0;
+  std::optional<int> sm_count;
+  TargetOrigin origin = TargetOrigin::built_in;
+  std::string compiled_for;
+  bool approximate = false;
+  std::optional<double> watchdog_seconds;
+};
+
+struct FunctionRow {
+  std::string name;
+  Location where;
+  int first_line = 0;
+  int last_line = 0;
+  Space space = Space::host;
+};
+
+struct VariableRow {
+  std::string name;
+  Location where;
+  std::int64_t bytes = 0;
+  LocalCause cause = LocalCause::other;
+};
+
+// One instantiation of a kernel on one architecture. The figures are unknown where nothing was compiled.
+struct KernelRow {
+  std::string name;
+  std::string symbol;
+  std::string identity;  // the same in every checkout and build
+  Location where;
+  std::string architecture;
+  std::vector<std::string> devices;  // the ids of the cards that it was judged for
+  bool in_library = false;
+  bool has_source = false;  // Clang saw its definition
+  bool final_figures = true;
+  std::optional<int> registers;
+  std::optional<std::int64_t> shared_bytes;
+  std::optional<std::int64_t> stack_bytes;
+  std::optional<std::int64_t> spill_store_bytes;
+  std::optional<std::int64_t> spill_load_bytes;
+  int barriers = 0;
+  std::optional<int> max_threads;                // from its launch bounds
+  std::map<std::string, double> best_occupancy;  // by card: at the best block size that it allows
+  std::vector<VariableRow> local_variables;
+  std::vector<FramePart> frame;
+  std::optional<double> gpu_time_share;  // with a profile; 0 when it never ran
+  std::string toolkit;
+};
+
+struct MeasurementRow {
+  std::string device;  // where it ran
+  std::int64_t count = 0;
+  std::int64_t failed = 0;
+  std::optional<double> mean_seconds;
+  std::optional<double> max_seconds;
+  std::optional<double> achieved_occupancy;
+  double gpu_time_share = 0;
+  bool timed_out = false;
+  std::string error;
+};
+
+using Shape = std::array<std::optional<std::int64_t>, 3>;
+
+// One launch site with one kernel instantiation and one configuration, on one card.
+struct LaunchRow {
+  std::string kernel;    // empty when it is unresolved
+  std::string identity;  // with kernel_file, names its KernelRow
+  std::string kernel_file;
+  Location where;
+  std::string device;
+  bool in_library = false;
+  bool certain = true;
+  Shape grid;
+  Shape block;
+  std::optional<std::int64_t> dynamic_shared_bytes;
+  std::optional<Occupancy> occupancy;
+  RunTime seconds;
+  std::optional<MeasurementRow> measured;
+};
+
+// A finding that a NOLINT comment hides.
+struct Suppression {
+  Location where;
+  std::string rule;
+
+  auto operator<=>(const Suppression&) const = default;
+};
+
+enum class ChangeKind { worse, added, better, removed };
+
+// One figure of a kernel that differs from the baseline's, or a kernel that came or went.
+struct Change {
+  ChangeKind kind = ChangeKind::worse;
+  std::string kernel;
+  Location where;
+  std::string target;    // a card or an architecture
+  std::string quantity;  // "stack", "spills", "occupancy"; empty for a whole kernel
+  std::string before;    // "128 bytes"
+  std::string after;
+};
+
+// A finding of the baseline that is certainly gone.
+struct FixedFinding {
+  std::string rule;
+  Severity severity = Severity::warning;
+  std::string file;
+  std::string subject;
+  std::vector<std::string> kernels;
+  std::string fingerprint;
+};
+
+struct Comparison {
+  std::string baseline;  // its path
+  std::vector<std::string> toolkits_before;
+  std::vector<std::string> toolkits_after;
+  std::vector<Change> changes;
+  std::vector<FixedFinding> fixed;
+  std::int64_t unchecked = 0;  // findings of the baseline that this run could neither see nor rule out
+};
+
 struct Shard {
   int index = 1;
   int count = 1;
@@ -30,9 +158,19 @@ struct Shard {
 // All that any format shows. It is whole in the JSON report, so that shards can be merged.
 struct Report {
   std::vector<FileRow> files;
+  std::vector<CardRow> cards;
+  std::vector<FunctionRow> functions;
+  std::vector<KernelRow> kernels;
+  std::vector<LaunchRow> launches;
   std::vector<Finding> findings;
+  std::vector<Suppression> suppressed;
+  std::map<std::string, std::map<int, std::string>> quoted_lines;  // by file and line: those that findings point at
   std::vector<std::string> remarks;  // what was skipped or assumed, and problems of profiles and logs
+  std::optional<Comparison> comparison;
   std::optional<Shard> shard;
 };
+
+// x * y * z where all three are known.
+std::optional<std::int64_t> volume(const Shape& shape);
 
 }  // namespace kernlint
