@@ -1,13 +1,50 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
+
+#include "model/location.h"
 
 namespace kernlint {
+
+enum class TimeBasis {
+  model,           // on a kind of card on which the model was checked against real runs
+  untested_model,  // from published figures alone
+  measured,        // by a profile of this card
+  scaled,          // from a profile of another card
+};
+
+struct GrowthSample {
+  double size = 0;
+  double seconds = 0;
+};
+
+// How the estimate grows with one size: the grid's blocks, or an argument.
+struct Growth {
+  std::string name;  // "blocks", "steps"
+  bool of_grid = false;
+  std::optional<double> actual;       // none when it is known only at run time
+  std::vector<GrowthSample> samples;  // in rising order of size
+
+  // The size from which the time passes `seconds`: 0 when the least does, and none when the greatest does not.
+  [[nodiscard]] std::optional<double> size_at(double seconds) const;
+};
 
 // How long one launch takes on one card, in seconds.
 struct RunTime {
   std::optional<double> at_least;
   std::optional<double> estimate;
+  TimeBasis basis = TimeBasis::untested_model;
+  std::optional<double> low;  // the range of a scaled measurement
+  std::optional<double> high;
+  // The estimate with all that the data can skip left out, and every loop of unknown length run once.
+  std::optional<double> unavoidable;
+  std::optional<double> spread;  // the estimate for the same work spread evenly over the whole card
+  std::string bottleneck;        // "memory bandwidth"
+  std::vector<Note> loops;       // the nest of loops that takes most of the time, outermost first
+  std::optional<Note> host_wait;  // a loop that only the host can end
+  std::vector<Growth> growth;     // worked out only where a watchdog is on
 };
 
 }  // namespace kernlint
