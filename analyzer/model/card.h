@@ -27,6 +27,8 @@ struct Architecture {
   int threads_per_block = 0;
   std::array<std::int64_t, 3> max_block{};
   std::array<std::int64_t, 3> max_grid{};
+  int barriers_per_sm = 0;  // 0 where they never limit the blocks
+  int cores_per_sm = 0;
 
   [[nodiscard]] std::string name() const { return "sm_" + std::to_string(major) + std::to_string(minor); }
 };
