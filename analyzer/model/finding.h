@@ -42,6 +42,15 @@ struct Fix {
 
 enum class BaselineState { none, added, worsened, unchanged };
 
+// One of the findings that triage joined.
+struct FindingVariant {
+  Severity severity = Severity::warning;
+  std::string message;
+  std::vector<std::string> kernels;
+  std::vector<std::string> devices;
+  std::optional<double> gpu_time_share;
+};
+
 // Findings with the same rule, place and subject are one: triage joins their kernels and cards.
 struct Finding {
   std::string rule;  // set by the engine
@@ -59,6 +68,7 @@ struct Finding {
   std::vector<std::string> devices;      // set by the engine
   std::string fingerprint;               // set by triage
   BaselineState baseline = BaselineState::none;
+  std::vector<FindingVariant> variants;  // set by triage, gravest first
 };
 
 }  // namespace kernlint

@@ -1,0 +1,48 @@
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cli/command.h"
+#include "model/rule.h"
+#include "support/embedded.h"
+#include "support/error.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+int run(const Arguments& arguments) {
+  std::vector<std::string> ids;
+  for (const Rule& rule : all_rules()) {
+    constexpr std::array severities = {"note", "warning", "error"};
+    ids.emplace_back(rule.id);
+    if (arguments.positional.empty()) {
+      fmt::print("{:<24} {:<8} {}\n", rule.id, severities.at(static_cast<std::size_t>(rule.severity)), rule.summary);
+    }
+  }
+  for (std::string_view id : arguments.positional) {
+    if (constexpr std::string_view prefix = "kernlint-"; id.starts_with(prefix)) id.remove_prefix(prefix.size());
+    const auto page = embedded_files().find(fmt::format("rules/{}.md", id));
+    if (page == embedded_files().end()) {
+      const auto nearest = nearest_word(id, ids);
+      throw InputError(
+          fmt::format("unknown rule '{}'; {}", id,
+                      nearest ? fmt::format("did you mean '{}'?", *nearest) : "'kernlint explain' lists them"));
+    }
+    fmt::print("{}", page->second);
+  }
+  return exit_clean;
+}
+
+}  // namespace
+
+template <>
+Command define_command<"explain">() {
+  return {.name = "explain",
+          .summary = "Show a rule's page, or the list of rules",
+          .positional = "RULE",
+          .examples = {"kernlint explain", "kernlint explain local-memory"},
+          .run = run};
+}
+
+}  // namespace kernlint
