@@ -1,13 +1,21 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace kernlint {
 
 std::string_view version();
 
 std::filesystem::path own_executable();
+
+// Changes whenever one of these files is rebuilt or replaced, without the cost of reading them.
+std::string identity_of(const std::vector<std::string>& programs);
+
+// That of kernlint and its parser.
+const std::string& build_identity();
 
 // A part that is installed beside the program: the parser, the probe, the plugin.
 std::filesystem::path private_file(std::string_view name);

@@ -1,0 +1,144 @@
+#include "project/compile_database.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <set>
+
+#include "project/compiler_options.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr const char* database_name = "compile_commands.json";
+
+std::string program_name(const std::string& word) { return fs::path(word).filename(); }
+
+// What stands before the compiler: a launcher, `env`, or a variable's value.
+bool precedes_compiler(const std::string& word) {
+  static const std::set<std::string> launchers = {"ccache", "sccache", "distcc", "icecc", "buildcache", "env"};
+  return launchers.contains(program_name(word)) || word.find('=') < word.find('/');
+}
+
+bool compiles_cuda(const CompileCommand& command) {
+  std::string language;
+  for (std::size_t i = 0; i < command.arguments.size(); ++i) {
+    llvm::StringRef word = command.arguments[i];
+    if (word == "-x" || word == "--x") {
+      if (i + 1 < command.arguments.size()) language = command.arguments[i + 1];
+    } else if (word.consume_front("-x") || word.consume_front("--x=")) {
+      language = word.ltrim('=');
+    }
+  }
+  return language.empty() ? command.named_as.ends_with(".cu") : language == "cu" || language == "cuda";
+}
+
+std::optional<CompileCommand> read_entry(const nlohmann::json& entry, const fs::path& database) {
+  const auto words = entry.contains("arguments") ? entry.at("arguments").get<std::vector<std::string>>()
+                                                 : split_command(entry.at("command").get<std::string>());
+  const auto compiler = std::ranges::find_if_not(words, precedes_compiler);
+  CompileCommand command{.named_as = entry.at("file"), .from_database = true};
+  if (compiler == words.end()) throw InputError(fmt::format("the command for '{}' is empty", command.named_as));
+  command.arguments.assign(compiler + 1, words.end());
+
+  // Bear also records the steps that nvcc starts by itself.
+  const std::string name = program_name(*compiler);
+  const bool inner_step = name == "cicc" || name == "cudafe++" || name.starts_with("cc1") ||
+                          llvm::is_contained(command.arguments, "-cc1") || llvm::is_contained(command.arguments, "-E");
+  if (inner_step || !compiles_cuda(command)) return std::nullopt;
+
+  command.directory = real_path(entry.at("directory").get<std::string>(), database.parent_path());
+  command.file = real_path(command.named_as, command.directory);
+  if (name.find("clang") != std::string::npos) command.kind = CompilerKind::clang;
+  // Any other name is a wrapper that takes nvcc's options, so the usual nvcc stands in.
+  if (command.kind == CompilerKind::clang || name == "nvcc" || name.starts_with("nvcc-")) {
+    command.compiler = name == *compiler ? name : (fs::path(command.directory) / *compiler).string();
+  }
+  return command;
+}
+
+// The library's messages start with its own error number.
+std::string cause_of(const nlohmann::json::exception& error) {
+  return llvm::StringRef(error.what()).split("] ").second.str();
+}
+
+std::set<fs::path> subfolders(const fs::path& folder) {
+  std::set<fs::path> found;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    if (std::error_code ignored; entry->is_directory(ignored)) found.insert(entry->path());
+  }
+  return found;
+}
+
+std::vector<fs::path> usual_places(const fs::path& folder) {
+  std::vector<fs::path> places = {folder, folder / "build"};
+  for (const fs::path& child : subfolders(folder)) {
+    const std::string name = child.filename();
+    if (name.starts_with("build") || name.starts_with("cmake-build") || name == "_build" || name == "out") {
+      places.push_back(child);
+    }
+  }
+  for (const char* presets : {"build", "out/build"}) llvm::append_range(places, subfolders(folder / presets));
+  return places;
+}
+
+}  // namespace
+
+std::vector<CompileCommand> read_compile_database(std::string_view bytes, const std::string& path) {
+  const auto broken = [&](const std::string& cause) {
+    return InputError(fmt::format("'{}' is not a compile database: {}", display_path(path), cause));
+  };
+  nlohmann::json entries;
+  try {
+    entries = nlohmann::json::parse(decode_text(bytes));
+  } catch (const nlohmann::json::exception& error) {
+    throw broken(cause_of(error));
+  }
+  if (!entries.is_array()) throw broken("it is not a list of entries");
+
+  std::vector<CompileCommand> commands;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    try {
+      if (auto command = read_entry(entries[i], path)) commands.push_back(std::move(*command));
+    } catch (const nlohmann::json::exception& error) {
+      throw broken(fmt::format("entry {}: {}", i + 1, cause_of(error)));
+    } catch (const InputError& error) {
+      throw broken(fmt::format("entry {}: {}", i + 1, error.what()));
+    }
+  }
+  return commands;
+}
+
+std::string named_compile_database(const std::string& path) {
+  std::error_code ignored;
+  const fs::path file = fs::is_directory(path, ignored) ? fs::path(path) / database_name : fs::path(path);
+  if (!fs::exists(file, ignored)) {
+    throw InputError(
+        fmt::format("there is no '{}'; CMake writes one with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON", file.string()));
+  }
+  return real_path(file);
+}
+
+std::string find_compile_database(const std::string& folder) {
+  std::error_code ignored;
+  for (fs::path level = folder; level.has_relative_path(); level = level.parent_path()) {
+    // A database runs programs, so one that any user could have left in /tmp is not picked up.
+    if (level != folder && (fs::status(level, ignored).permissions() & fs::perms::sticky_bit) != fs::perms::none) break;
+    for (const fs::path& place : usual_places(level)) {
+      if (fs::is_regular_file(place / database_name, ignored)) return real_path(place / database_name);
+    }
+    if (fs::exists(level / ".git", ignored)) break;
+  }
+  return {};
+}
+
+}  // namespace kernlint

@@ -1,0 +1,166 @@
+#include "project/inputs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "support/error.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace fs = std::filesystem;
+namespace {
+
+using Database = std::multimap<std::string, CompileCommand>;
+
+bool holds_no_sources(const fs::path& folder) {
+  const std::string name = folder.filename();
+  return name.starts_with('.') || name == "CMakeFiles" || name == "node_modules";
+}
+
+CompileCommand loose_command(const fs::path& path) {
+  const std::string file = real_path(path);
+  return {.file = file, .named_as = fs::absolute(path), .directory = fs::path(file).parent_path()};
+}
+
+class Gatherer {
+ public:
+  explicit Gatherer(const std::string& database) {
+    if (!database.empty()) named_ = &load(named_compile_database(database));
+  }
+
+  void add_everything() {
+    const std::string here = real_path(".");
+    if (named_ == nullptr) return add_path(here);
+    for (const auto& [file, command] : *named_) inputs_.commands.push_back(command);
+    if (named_->empty()) inputs_.refused.push_back({inputs_.databases.front(), "it has no CUDA entries"});
+  }
+
+  void add_path(const fs::path& path) {
+    try {
+      std::error_code error;
+      const fs::file_status status = fs::status(path, error);
+      if (error) throw InputError(error.message());
+      if (fs::is_directory(status)) return add_folder(real_path(path));
+      if (!fs::is_regular_file(status)) throw InputError("it is not a regular file");
+      if (path.extension() != ".json") return add_file(path);
+      for (const auto& [file, command] : load(real_path(path))) inputs_.commands.push_back(command);
+    } catch (const InputError& error) {
+      inputs_.refused.push_back({real_path(path), error.what()});
+    }
+  }
+
+  Inputs finish() && {
+    const auto identity = [](const CompileCommand& c) {
+      return std::tie(c.file, c.directory, c.compiler, c.arguments);
+    };
+    std::ranges::sort(inputs_.commands, {}, identity);
+    const auto repeats = std::ranges::unique(inputs_.commands, {}, identity);
+    inputs_.commands.erase(repeats.begin(), repeats.end());
+    return std::move(inputs_);
+  }
+
+ private:
+  const Database& load(const std::string& path) {
+    if (const auto found = databases_.find(path); found != databases_.end()) return found->second;
+    Database database;
+    if (!path.empty()) {
+      for (const CompileCommand& command : read_compile_database(read_file(path), path))
+        database.emplace(command.file, command);
+      inputs_.databases.push_back(path);
+    }
+    return databases_[path] = std::move(database);
+  }
+
+  const Database& database_for(const std::string& folder) {
+    if (named_ != nullptr) return *named_;
+    if (!nearest_.contains(folder)) nearest_[folder] = find_compile_database(folder);
+    return load(nearest_[folder]);
+  }
+
+  void add_file(const fs::path& path) {
+    CompileCommand loose = loose_command(path);
+    const Database& database = database_for(real_path(fs::path(loose.named_as).parent_path()));
+    const auto [first, last] = database.equal_range(loose.file);
+    for (auto entry = first; entry != last; ++entry) inputs_.commands.push_back(entry->second);
+    if (first != last) return;
+    if (!database.empty()) borrow_flags(loose, database);
+    inputs_.commands.push_back(std::move(loose));
+  }
+
+  // A new file or a header most likely needs the include folders of its neighbours.
+  void borrow_flags(CompileCommand& loose, const Database& database) {
+    const auto closeness = [&](const Database::value_type& entry) {
+      return std::ranges::mismatch(entry.first, loose.file).in2 - loose.file.begin();
+    };
+    CompileCommand borrowed = std::ranges::max_element(database, {}, closeness)->second;
+    inputs_.remarks.push_back(fmt::format("'{}' is not in the compile database, so it takes the flags of '{}'",
+                                          display_path(loose.file), display_path(borrowed.file)));
+    std::erase(borrowed.arguments, borrowed.named_as);
+    borrowed.file = loose.file;
+    borrowed.named_as = loose.named_as;
+    borrowed.from_database = false;
+    loose = std::move(borrowed);
+  }
+
+  std::vector<fs::path> sources_below(const std::string& folder) {
+    std::vector<fs::path> sources;
+    std::error_code error;
+    for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+      if (std::error_code ignored; entry->is_directory(ignored)) {
+        if (entry->is_symlink(ignored) || holds_no_sources(entry->path())) continue;
+        std::ranges::move(sources_below(entry->path()), std::back_inserter(sources));
+      } else if (entry->path().extension() == ".cu" && !entry->path().filename().string().starts_with('.')) {
+        sources.push_back(entry->path());
+      }
+    }
+    if (error) inputs_.refused.push_back({folder, error.message()});
+    return sources;
+  }
+
+  void add_folder(const std::string& folder) {
+    const Database& database = database_for(folder);
+    const std::size_t before = inputs_.commands.size();
+    for (const auto& [file, command] : database) {
+      if (is_below(file, folder)) inputs_.commands.push_back(command);
+    }
+    const bool built = inputs_.commands.size() > before;
+    const std::vector<fs::path> sources = sources_below(folder);
+    if (!built && sources.empty()) throw InputError("there are no .cu files in it");
+
+    // Beside files that the build compiles, the others are switched off or are included by them.
+    std::int64_t unbuilt = 0;
+    for (const fs::path& source : sources) {
+      if (!built) {
+        add_path(source);
+      } else if (!database.contains(real_path(source))) {
+        ++unbuilt;
+      }
+    }
+    if (unbuilt > 0) {
+      inputs_.remarks.push_back(
+          fmt::format("left out: {} below '{}' that the compile database does not list; name a file to check it",
+                      counted(unbuilt, ".cu file"), display_path(folder)));
+    }
+  }
+
+  Inputs inputs_;
+  std::map<std::string, Database> databases_;
+  std::map<std::string, std::string> nearest_;
+  const Database* named_ = nullptr;
+};
+
+}  // namespace
+
+Inputs gather_inputs(const std::vector<std::string>& paths, const std::string& database) {
+  Gatherer gatherer(database);
+  if (paths.empty()) gatherer.add_everything();
+  for (const std::string& path : paths) gatherer.add_path(path);
+  return std::move(gatherer).finish();
+}
+
+}  // namespace kernlint

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "project/compile_database.h"
+
+namespace kernlint {
+
+struct RefusedPath {
+  std::string path;
+  std::string reason;
+};
+
+struct Inputs {
+  std::vector<CompileCommand> commands;  // sorted by file
+  std::vector<RefusedPath> refused;
+  std::vector<std::string> databases;  // those that were read
+  std::vector<std::string> remarks;
+};
+
+// The commands for the given files and folders. With no path: all of the database, else the working folder.
+// `database` is -p's value, or empty to look in the usual places. Throws InputError for a -p that is missing or broken.
+Inputs gather_inputs(const std::vector<std::string>& paths, const std::string& database);
+
+}  // namespace kernlint
