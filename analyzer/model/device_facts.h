@@ -24,13 +24,15 @@ struct SlotAccess {
   auto operator<=>(const SlotAccess&) const = default;
 };
 
+enum class SlotRole { object, printf_arguments, maths_library };
+
 // Room for one object in a function's frame, or for several whose lives do not overlap.
 struct FrameSlot {
   std::int64_t offset = 0;
-  std::int64_t bytes = 0;          // up to the next slot, so with any padding
-  std::int64_t touched_bytes = 0;  // the end of the last access at a constant offset
+  std::int64_t bytes = 0;  // up to the next slot, so with any padding
+  SlotRole role = SlotRole::object;
+  bool copies_parameter = false;  // it is filled from a by-value parameter of the function
   std::vector<SlotAccess> accesses;
-  std::optional<std::size_t> copied_parameter;  // filled from this by-value parameter of the function
 };
 
 // The frame of a kernel, or of a function that it reaches through calls that were not inlined.
@@ -60,6 +62,7 @@ struct SpillSite {
   int stores = 0;
   int loads = 0;
   bool in_loop = false;
+  std::int64_t lowest_offset = 0;  // in the frame
 };
 
 // One kernel as ptxas or nvlink reported it, with the functions that it calls counted in.
@@ -75,9 +78,10 @@ struct CompiledKernel {
   std::optional<int> min_blocks;
   std::optional<int> max_registers;  // from __maxnreg__
   bool uses_tensor_cores = false;
-  bool final_figures = true;          // false where a device link can still change them
-  bool in_library = false;            // its line information names a toolkit or system header
-  bool from_log = false;              // there is no PTX, so frames have no slots
+  bool final_figures = true;  // false where a device link can still change them
+  bool in_library = false;    // its line information names a toolkit or system header
+  bool ambiguous = false;     // another job's lines are mixed with its own in a log, so its registers may be another's
+  bool from_log = false;      // there is no PTX, so frames have no slots
   bool stack_undetermined = false;    // the compiler says that it cannot size the stack
   std::vector<std::string> warnings;  // those of ptxas and nvlink that name it
   std::vector<FunctionFrame> frames;  // its own first; empty where an old log gives only a total
@@ -88,7 +92,8 @@ struct CompiledKernel {
 struct DeviceFacts {
   std::string architecture;
   std::vector<CompiledKernel> kernels;
-  std::vector<std::string> problems;  // why facts are missing or not final
+  std::vector<std::string> problems;         // why facts are missing or not final
+  std::vector<std::string> library_folders;  // of the toolkit and the system, known even where Clang failed
 };
 
 }  // namespace kernlint
