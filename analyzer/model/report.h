@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/finding.h"
@@ -75,7 +76,6 @@ struct KernelRow {
   std::vector<VariableRow> local_variables;
   std::vector<FramePart> frame;
   std::optional<double> gpu_time_share;  // with a profile; 0 when it never ran
-  std::string toolkit;
 };
 
 struct MeasurementRow {
@@ -117,6 +117,9 @@ struct Suppression {
   auto operator<=>(const Suppression&) const = default;
 };
 
+// The rule that is raised by comparing with a baseline.
+inline constexpr std::string_view regression_rule = "resource-regression";
+
 enum class ChangeKind { worse, added, better, removed };
 
 // One figure of a kernel that differs from the baseline's, or a kernel that came or went.
@@ -137,7 +140,6 @@ struct FixedFinding {
   std::string file;
   std::string subject;
   std::vector<std::string> kernels;
-  std::string fingerprint;
 };
 
 struct Comparison {
@@ -164,7 +166,8 @@ struct Report {
   std::vector<LaunchRow> launches;
   std::vector<Finding> findings;
   std::vector<Suppression> suppressed;
-  std::map<std::string, std::map<int, std::string>> quoted_lines;  // by file and line: those that findings point at
+  // The lines that findings point at, by file and number, with their bytes as they are up to the "\n".
+  std::map<std::string, std::map<int, std::string>> quoted_lines;
   std::vector<std::string> remarks;  // what was skipped or assumed, and problems of profiles and logs
   std::optional<Comparison> comparison;
   std::optional<Shard> shard;
@@ -172,5 +175,14 @@ struct Report {
 
 // x * y * z where all three are known.
 std::optional<std::int64_t> volume(const Shape& shape);
+
+// "walk" for "walk<int, 32>".
+std::string without_template_arguments(std::string_view name);
+
+// "changed from CUDA 12.6.85 to CUDA 13.0.88", or nothing where it is the same or unknown.
+std::string describe_toolkit_change(const Comparison& comparison);
+
+// Null where the report does not quote that line.
+const std::string* quoted_line(const Report& report, const std::string& file, int line);
 
 }  // namespace kernlint

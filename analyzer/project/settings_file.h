@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/rule.h"
@@ -13,6 +14,7 @@ std::string find_settings_file(const std::string& folder);
 
 // Throws InputError with the line, and a suggestion for a misspelt key, rule or threshold.
 Settings read_settings(const std::string& path, const std::vector<Rule>& rules);
+Settings parse_settings(std::string_view bytes, const std::string& path, const std::vector<Rule>& rules);
 
 // Whether the path filters let a file through.
 bool selects(const Settings& settings, const std::string& file);

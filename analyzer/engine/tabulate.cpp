@@ -1,0 +1,145 @@
+#include "engine/tabulate.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "hardware/occupancy.h"
+#include "support/symbols.h"
+
+namespace kernlint {
+namespace {
+
+CardRow card_row(const Target& target) {
+  const Card& card = target.card;
+  return {.id = card.id,
+          .name = card.name,
+          .major = card.architecture.major,
+          .minor = card.architecture.minor,
+          .sm_count = card.sm_count,
+          .origin = target.origin,
+          .compiled_for = target.compiled_for,
+          .approximate = target.approximate,
+          .watchdog_seconds = target.watchdog_seconds};
+}
+
+std::string symbol_of(const Kernel& kernel) {
+  if (kernel.compiled) return kernel.compiled->symbol;
+  return kernel.source ? kernel.source->symbol : std::string();
+}
+
+std::string identity_of(const Kernel& kernel) {
+  const std::string symbol = symbol_of(kernel);
+  return symbol.empty() ? kernel.name : symbol_identity(symbol);
+}
+
+double best_occupancy(const Architecture& architecture, const CompiledKernel& kernel) {
+  const int most = std::min(kernel.max_threads.value_or(architecture.threads_per_block), architecture.threads_per_block);
+  double best = 0;
+  for (int threads = most; threads > 0 && best < 1; threads -= 32) {
+    best = std::max(best, compute_occupancy(architecture, kernel.resources, threads, 0).ratio);
+  }
+  return best;
+}
+
+void add_figures(KernelRow& row, const CompiledKernel& compiled, const Card& card) {
+  if (!compiled.architecture.empty()) row.architecture = compiled.architecture;
+  row.final_figures = compiled.final_figures;
+  row.registers = compiled.resources.registers;
+  row.shared_bytes = compiled.resources.static_shared_bytes;
+  row.stack_bytes = compiled.stack_bytes;
+  row.spill_store_bytes = compiled.spill_store_bytes;
+  row.spill_load_bytes = compiled.spill_load_bytes;
+  row.barriers = compiled.resources.barriers;
+  row.max_threads = compiled.max_threads;
+  row.best_occupancy[card.id] = best_occupancy(card.architecture, compiled);
+}
+
+KernelRow kernel_row(const Kernel& kernel, const Target& target) {
+  KernelRow row{.name = kernel.name,
+                .symbol = symbol_of(kernel),
+                .identity = identity_of(kernel),
+                .where = kernel.where,
+                .architecture = target.compiled_for.empty() ? target.card.architecture.name() : target.compiled_for,
+                .devices = {target.card.id},
+                .in_library = kernel.in_library,
+                .has_source = kernel.source.has_value(),
+                .frame = kernel.frame.parts,
+                .gpu_time_share = kernel.gpu_time_share};
+  if (kernel.compiled) add_figures(row, *kernel.compiled, target.card);
+  for (const LocalVariable& variable : kernel.frame.variables) {
+    row.local_variables.push_back({variable.name, variable.where, variable.bytes, variable.cause});
+  }
+  return row;
+}
+
+Shape shape_of(const Dimensions& dimensions) {
+  return {dimensions[0].constant, dimensions[1].constant, dimensions[2].constant};
+}
+
+MeasurementRow measurement_row(const Measurement& measured) {
+  return {.device = measured.card.id,
+          .count = measured.count,
+          .failed = measured.failed,
+          .mean_seconds = measured.mean_seconds,
+          .max_seconds = measured.max_seconds,
+          .achieved_occupancy = measured.achieved_occupancy,
+          .gpu_time_share = measured.gpu_time_share,
+          .timed_out = measured.timed_out,
+          .error = measured.error};
+}
+
+LaunchRow launch_row(const Launch& launch, const Target& target, const KernelRow* kernel) {
+  const LaunchFacts& facts = launch.facts;
+  LaunchRow row{.kernel = facts.kernel_name,
+                .where = facts.where,
+                .device = target.card.id,
+                .in_library = facts.in_library,
+                .certain = facts.certain,
+                .grid = shape_of(facts.grid),
+                .block = shape_of(facts.block),
+                .dynamic_shared_bytes = facts.dynamic_shared_bytes.constant,
+                .occupancy = launch.occupancy,
+                .seconds = launch.time};
+  if (kernel != nullptr) {
+    row.kernel = kernel->name;
+    row.identity = kernel->identity;
+    row.kernel_file = kernel->where.file;
+  }
+  if (launch.measured) row.measured = measurement_row(*launch.measured);
+  return row;
+}
+
+template <class Row>
+void move_to_end(std::vector<Row>& rows, std::vector<Row>& more) {
+  rows.insert(rows.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
+}
+
+}  // namespace
+
+void tabulate(const Program& program, Report& report) {
+  report.cards.push_back(card_row(program.target));
+  for (const SourceFunction& function : program.source.functions) {
+    report.functions.push_back({function.name, function.where, function.first_line, function.last_line, function.space});
+  }
+  const std::size_t first_kernel = report.kernels.size();
+  for (const Kernel& kernel : program.kernels) report.kernels.push_back(kernel_row(kernel, program.target));
+  for (const Launch& launch : program.launches) {
+    const KernelRow* kernel = launch.kernel ? &report.kernels[first_kernel + *launch.kernel] : nullptr;
+    report.launches.push_back(launch_row(launch, program.target, kernel));
+  }
+}
+
+void append(Report& report, Report part) {
+  move_to_end(report.files, part.files);
+  move_to_end(report.cards, part.cards);
+  move_to_end(report.functions, part.functions);
+  move_to_end(report.kernels, part.kernels);
+  move_to_end(report.launches, part.launches);
+  move_to_end(report.findings, part.findings);
+  move_to_end(report.suppressed, part.suppressed);
+  move_to_end(report.remarks, part.remarks);
+  for (auto& [file, lines] : part.quoted_lines) report.quoted_lines[file].merge(lines);
+}
+
+}  // namespace kernlint

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+#include "model/report.h"
+
+// How reports, baselines and settings spell the values of enums, in the order of their declaration.
+namespace kernlint {
+
+constexpr auto spellings(Severity /*tag*/) { return std::to_array<std::string_view>({"note", "warning", "error"}); }
+constexpr auto spellings(FileStatus /*tag*/) {
+  return std::to_array<std::string_view>({"complete", "partial", "failed"});
+}
+constexpr auto spellings(Space /*tag*/) {
+  return std::to_array<std::string_view>({"host", "device", "host-device", "global"});
+}
+constexpr auto spellings(TargetOrigin /*tag*/) {
+  return std::to_array<std::string_view>({"named", "compile-command", "profile", "log", "local-gpu", "built-in"});
+}
+constexpr auto spellings(FixGoal /*tag*/) {
+  return std::to_array<std::string_view>({"less-stack", "fewer-spills", "higher-occupancy", "finding-gone"});
+}
+constexpr auto spellings(BaselineState /*tag*/) {
+  return std::to_array<std::string_view>({"none", "new", "worse", "unchanged"});
+}
+constexpr auto spellings(ChangeKind /*tag*/) {
+  return std::to_array<std::string_view>({"worse", "added", "better", "removed"});
+}
+
+template <class Enum>
+std::string_view spelling(Enum value) {
+  return spellings(value).at(static_cast<std::size_t>(value));
+}
+
+template <class Enum>
+std::optional<Enum> from_spelling(std::string_view word) {
+  const auto words = spellings(Enum{});
+  const auto found = std::ranges::find(words, word);
+  return found == words.end() ? std::nullopt : std::optional(static_cast<Enum>(found - words.begin()));
+}
+
+}  // namespace kernlint

@@ -1,0 +1,282 @@
+#include "report/wording.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "model/spelling.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+// "'a', 'b', 'c' and 4 more"
+std::string some_of(const std::vector<std::string>& names, std::size_t most) {
+  std::vector<std::string> shown;
+  for (std::size_t i = 0; i < std::min(most, names.size()); ++i) shown.push_back("'" + names[i] + "'");
+  if (names.size() > most) shown.push_back(fmt::format("{} more", names.size() - most));
+  return listed(shown);
+}
+
+bool has_several_cards(const Report& report) {
+  return !report.cards.empty() && report.cards.front().id != report.cards.back().id;
+}
+
+// Variants that say the same of several instantiations make one line.
+void add_variants(const Report& report, const Finding& finding, std::vector<Detail>& details) {
+  constexpr std::size_t most = 3;
+  std::set<std::pair<Severity, std::string>> said = {{finding.severity, finding.message}};
+  for (const FindingVariant& variant : finding.variants) {
+    if (!said.emplace(variant.severity, variant.message).second || said.size() > most + 1) continue;
+    std::vector<std::string> asides;
+    if (variant.severity != finding.severity) asides.push_back(fmt::format("a {}", spelling(variant.severity)));
+    if (has_several_cards(report) && !variant.devices.empty()) asides.push_back("on " + listed(variant.devices));
+    details.push_back({"also", variant.message + (asides.empty() ? "" : fmt::format(" ({})", fmt::join(asides, " ")))});
+  }
+  if (said.size() > most + 1) {
+    details.push_back({"also", fmt::format("{} more of this kind, in the JSON report", said.size() - most - 1)});
+  }
+}
+
+std::string_view why_judged(TargetOrigin origin) {
+  switch (origin) {
+    case TargetOrigin::named:
+      return "as asked";
+    case TargetOrigin::compile_command:
+      return "from the compile commands";
+    case TargetOrigin::profile:
+      return "from the profile";
+    case TargetOrigin::log:
+      return "from the log";
+    case TargetOrigin::local_gpu:
+      return "this machine's GPU";
+    case TargetOrigin::built_in:
+      break;
+  }
+  return "the built-in default: name yours with --device";
+}
+
+std::string describe_card(const CardRow& card) {
+  const std::string architecture = fmt::format("sm_{}{}", card.major, card.minor);
+  std::string text = card.id == architecture ? card.id : fmt::format("{} ({}, {})", card.id, card.name, architecture);
+  text += fmt::format(", {}; ", why_judged(card.origin));
+  text += card.watchdog_seconds ? "watchdog " + readable_seconds(*card.watchdog_seconds) : "no watchdog";
+  if (card.approximate) text += fmt::format("; approximate figures, compiled for {}", card.compiled_for);
+  return text;
+}
+
+std::string describe_coverage(const Summary& summary) {
+  const std::int64_t files = summary.files_complete + summary.files_partial + summary.files_failed;
+  std::vector<std::string> statuses;
+  if (summary.files_partial > 0) statuses.push_back(with_commas(summary.files_partial) + " partial");
+  if (summary.files_failed > 0) statuses.push_back(with_commas(summary.files_failed) + " failed");
+  return fmt::format("{} of {} complete{}; {} of {} matched to source; {} of {} resolved",
+                     with_commas(summary.files_complete), counted(files, "file"),
+                     statuses.empty() ? "" : " (" + listed(statuses) + ")", with_commas(summary.kernels_with_source),
+                     counted(summary.kernels, "kernel"), with_commas(summary.launches_resolved),
+                     counted(summary.launches, "launch"));
+}
+
+void add_profile(const Report& report, std::vector<Detail>& details) {
+  std::map<std::string, double> shares;
+  for (const KernelRow& kernel : report.kernels) {
+    if (!kernel.gpu_time_share || (kernel.in_library && *kernel.gpu_time_share == 0)) continue;
+    shares[kernel.name] = std::max(shares[kernel.name], *kernel.gpu_time_share);
+  }
+  std::vector<std::pair<double, std::string>> ranked;
+  std::vector<std::string> idle;
+  for (const auto& [name, share] : shares) {
+    if (share > 0) {
+      ranked.emplace_back(-share, name);
+    } else {
+      idle.push_back(name);
+    }
+  }
+  std::ranges::sort(ranked);
+  std::vector<std::string> costliest;
+  for (std::size_t i = 0; i < std::min<std::size_t>(3, ranked.size()); ++i) {
+    costliest.push_back(fmt::format("'{}' {}", ranked[i].second, describe_share(-ranked[i].first)));
+  }
+  if (!costliest.empty()) details.push_back({"GPU time", listed(costliest)});
+  if (!idle.empty()) details.push_back({"never ran", some_of(idle, 8)});
+}
+
+void add_baseline(const Comparison& comparison, const Summary& summary, std::vector<Detail>& details) {
+  std::string text = fmt::format("{}: {} known, {} fixed", display_path(comparison.baseline),
+                                 with_commas(summary.known), with_commas(std::ssize(comparison.fixed)));
+  if (comparison.unchecked > 0) text += fmt::format(", {} not checked by this run", with_commas(comparison.unchecked));
+  details.push_back({"baseline", text});
+  if (const std::string change = describe_toolkit_change(comparison); !change.empty()) {
+    details.push_back({"toolkit", change});
+  }
+}
+
+}  // namespace
+
+Summary summarise(const Report& report) {
+  Summary summary;
+  for (const Finding& finding : report.findings) {
+    if (finding.baseline == BaselineState::unchanged) {
+      ++summary.known;
+      continue;
+    }
+    summary.errors += finding.severity == Severity::error;
+    summary.warnings += finding.severity == Severity::warning;
+    summary.notes += finding.severity == Severity::note;
+  }
+  summary.files_complete = std::ranges::count(report.files, FileStatus::complete, &FileRow::status);
+  summary.files_partial = std::ranges::count(report.files, FileStatus::partial, &FileRow::status);
+  summary.files_failed = std::ranges::count(report.files, FileStatus::failed, &FileRow::status);
+
+  std::map<std::pair<std::string_view, std::string_view>, bool> kernels;
+  for (const KernelRow& kernel : report.kernels) {
+    if (!kernel.in_library) kernels[{kernel.where.file, kernel.identity}] |= kernel.where.line > 0;
+  }
+  summary.kernels = std::ssize(kernels);
+  summary.kernels_with_source = std::ranges::count_if(kernels, [](const auto& entry) { return entry.second; });
+
+  std::map<std::pair<Location, std::string_view>, bool> launches;
+  for (const LaunchRow& launch : report.launches) {
+    if (!launch.in_library) launches[{launch.where, launch.kernel}] |= !launch.kernel.empty() && volume(launch.block);
+  }
+  summary.launches = std::ssize(launches);
+  summary.launches_resolved = std::ranges::count_if(launches, [](const auto& entry) { return entry.second; });
+  return summary;
+}
+
+bool is_shown(const Finding& finding, const Presentation& presentation) {
+  return (presentation.notes || finding.severity != Severity::note) &&
+         (presentation.known || finding.baseline != BaselineState::unchanged);
+}
+
+std::string describe_place(const Location& where) {
+  std::string text = display_path(where.file);
+  if (where.line > 0) text += fmt::format(":{}", where.line);
+  if (where.line > 0 && where.column > 0) text += fmt::format(":{}", where.column);
+  return text;
+}
+
+std::string describe_shape(const Shape& shape) {
+  std::vector<std::string> sizes;
+  for (const auto& size : shape) sizes.push_back(size ? with_commas(*size) : "?");
+  while (sizes.size() > 1 && sizes.back() == "1") sizes.pop_back();
+  return fmt::format("{}", fmt::join(sizes, " x "));
+}
+
+std::string describe_share(double share) { return share < 0.01 ? "under 1%" : percent(share); }
+
+std::string describe_fix(const Fix& fix) {
+  const std::string_view caution = fix.safe ? "" : "; review it, as it can change behaviour";
+  if (!fix.proof) return fmt::format("{} (not verified{})", fix.title, caution);
+  const auto& [before, after] = *fix.proof;
+  std::vector<std::string> changes;
+  if (before.stack_bytes != after.stack_bytes) {
+    changes.push_back(fmt::format("stack {} -> {} bytes", with_commas(before.stack_bytes), with_commas(after.stack_bytes)));
+  }
+  if (before.spill_bytes != after.spill_bytes) {
+    changes.push_back(
+        fmt::format("spills {} -> {} bytes", with_commas(before.spill_bytes), with_commas(after.spill_bytes)));
+  }
+  if (before.registers != after.registers) {
+    changes.push_back(fmt::format("registers {} -> {}", before.registers, after.registers));
+  }
+  if (before.occupancy && after.occupancy && before.occupancy != after.occupancy) {
+    changes.push_back(fmt::format("occupancy {} -> {}", percent(*before.occupancy), percent(*after.occupancy)));
+  }
+  if (changes.empty()) changes.emplace_back("the finding is gone, at no cost in resources");
+  return fmt::format("{} (recompiled: {}{})", fix.title, fmt::join(changes, ", "), caution);
+}
+
+std::vector<Detail> scope_details(const Report& report, const Finding& finding) {
+  std::vector<Detail> details;
+  if (finding.kernels.size() > 1) details.push_back({"in", some_of(finding.kernels, 4)});
+  if (has_several_cards(report) && !finding.devices.empty()) details.push_back({"on", listed(finding.devices)});
+  add_variants(report, finding, details);
+  if (const auto share = finding.gpu_time_share) {
+    details.push_back({"time", *share > 0 ? describe_share(*share) + " of the measured GPU time" : "none in the profile"});
+  }
+  if (finding.baseline == BaselineState::unchanged) details.push_back({"baseline", "known"});
+  if (finding.baseline == BaselineState::worsened && finding.rule != regression_rule) {
+    details.push_back({"baseline", "known, but now graver or on more cards"});
+  }
+  return details;
+}
+
+std::vector<Detail> remedy_details(const Finding& finding) {
+  std::vector<Detail> details;
+  if (!finding.advice.empty()) details.push_back({"advice", finding.advice});
+  for (const Fix& fix : finding.fixes) details.push_back({"fix", describe_fix(fix)});
+  return details;
+}
+
+std::string describe_in_full(const Report& report, const Finding& finding) {
+  std::string text = finding.message;
+  for (const auto& [label, detail] : scope_details(report, finding)) text += fmt::format("\n{}: {}", label, detail);
+  for (const Note& note : finding.notes) {
+    text += fmt::format("\nnote: {}{}", note.text, note.where.file.empty() ? "" : " (" + describe_place(note.where) + ")");
+  }
+  for (const auto& [label, detail] : remedy_details(finding)) text += fmt::format("\n{}: {}", label, detail);
+  return text;
+}
+
+std::string describe_problem(const FileRow& file) {
+  return fmt::format("{} {}: {}", display_path(file.path),
+                     file.status == FileStatus::failed ? "could not be analysed" : "was only partly analysed",
+                     file.reason);
+}
+
+std::string describe_change(const Change& change) {
+  const std::string kernel = fmt::format("'{}' on {}", change.kernel, change.target);
+  if (change.kind == ChangeKind::added) return kernel + " is new: " + change.after;
+  if (change.kind == ChangeKind::removed) return kernel + " is gone";
+  return fmt::format("{}: {} {} -> {}", kernel, change.quantity, change.before, change.after);
+}
+
+std::string describe_fixed(const FixedFinding& fixed) {
+  std::string text = fixed.rule;
+  if (!fixed.subject.empty()) text += fmt::format(" for '{}'", fixed.subject);
+  if (!fixed.kernels.empty()) text += " in " + some_of(fixed.kernels, 2);
+  if (!fixed.file.empty()) text += fmt::format(" ({})", display_path(fixed.file));
+  return text;
+}
+
+std::string headline(const Report& report) {
+  const Summary summary = summarise(report);
+  const std::string kind = report.comparison ? "new " : "";
+  std::vector<std::string> counts;
+  if (summary.errors > 0) counts.push_back(counted(summary.errors, kind + "error"));
+  if (summary.warnings > 0) counts.push_back(counted(summary.warnings, kind + "warning"));
+  if (summary.notes > 0) counts.push_back(counted(summary.notes, kind + "note"));
+  std::string text = counts.empty() ? "No " + kind + "findings" : listed(counts);
+  if (summary.files_failed > 0) {
+    text += fmt::format("; {} could not be analysed", counted(summary.files_failed, "file"));
+  }
+  if (summary.files_partial > 0) text += fmt::format("; {} only partly analysed", counted(summary.files_partial, "file"));
+  return text;
+}
+
+std::vector<Detail> closing_details(const Report& report) {
+  const Summary summary = summarise(report);
+  std::vector<Detail> details;
+  for (const CardRow& card : report.cards) {
+    std::string text = describe_card(card);
+    if (details.empty() || details.back().text != text) details.push_back({"card", std::move(text)});
+  }
+  details.push_back({"coverage", describe_coverage(summary)});
+  if (report.shard) details.push_back({"shard", fmt::format("{} of {}", report.shard->index, report.shard->count)});
+  add_profile(report, details);
+  if (!report.suppressed.empty()) {
+    details.push_back({"NOLINT", counted(std::ssize(report.suppressed), "finding") + " hidden"});
+  }
+  if (report.comparison) add_baseline(*report.comparison, summary, details);
+  for (const std::string& remark : report.remarks) details.push_back({"remark", remark});
+  return details;
+}
+
+}  // namespace kernlint

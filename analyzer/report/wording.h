@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+#include "report/formats.h"
+
+// The sentences that all formats share, as plain text.
+namespace kernlint {
+
+// Kernels and launches are counted once for all cards, and those of libraries not at all.
+struct Summary {
+  std::int64_t errors = 0;  // these three leave out the known findings
+  std::int64_t warnings = 0;
+  std::int64_t notes = 0;
+  std::int64_t known = 0;
+  std::int64_t files_complete = 0;
+  std::int64_t files_partial = 0;
+  std::int64_t files_failed = 0;
+  std::int64_t kernels = 0;
+  std::int64_t kernels_with_source = 0;
+  std::int64_t launches = 0;
+  std::int64_t launches_resolved = 0;  // the kernel and the block's size are known
+};
+
+Summary summarise(const Report& report);
+
+// A labelled line under a finding: "fix", "add '#pragma unroll' (not verified)".
+struct Detail {
+  std::string label;
+  std::string text;
+};
+
+bool is_shown(const Finding& finding, const Presentation& presentation);
+
+// "a.cu:14:9", as far as it is known.
+std::string describe_place(const Location& where);
+
+// "256", "16 x 16", "? x 4"
+std::string describe_shape(const Shape& shape);
+
+// A share of the measured GPU time: "62%", "under 1%".
+std::string describe_share(double share);
+
+std::string describe_fix(const Fix& fix);
+
+// The instantiations, cards and time that a finding concerns.
+std::vector<Detail> scope_details(const Report& report, const Finding& finding);
+
+// Its advice and fixes.
+std::vector<Detail> remedy_details(const Finding& finding);
+
+// The message, with a line for each note and detail.
+std::string describe_in_full(const Report& report, const Finding& finding);
+
+// "a.cu was only partly analysed: ..."
+std::string describe_problem(const FileRow& file);
+
+// "'walk' on sm_90: stack 128 bytes -> 0 bytes"
+std::string describe_change(const Change& change);
+
+// "local-memory for 'window' in 'blur' (a.cu)"
+std::string describe_fixed(const FixedFinding& fixed);
+
+// "2 errors, 1 warning and 3 notes", "No new findings"
+std::string headline(const Report& report);
+
+// The closing lines: cards, coverage, profile and baseline.
+std::vector<Detail> closing_details(const Report& report);
+
+}  // namespace kernlint
