@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/Compression.h>
+#include <llvm/Support/Error.h>
 #include <llvm/Support/Path.h>
 #include <sys/stat.h>
 
