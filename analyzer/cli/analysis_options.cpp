@@ -1,0 +1,110 @@
+#include "cli/analysis_options.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <cmath>
+#include <cstdlib>
+
+#include "cli/progress_bar.h"
+#include "device/resources.h"
+#include "engine/targets.h"
+#include "profile/reader.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace kernlint {
+namespace {
+
+double read_watchdog(const std::string& written) {
+  if (written == "off") return 0;
+  double seconds = 0;
+  if (llvm::StringRef(written).getAsDouble(seconds) || !std::isfinite(seconds) || seconds <= 0) {
+    throw InputError(fmt::format("--watchdog takes a number of seconds above 0, or 'off', not '{}'", written));
+  }
+  return seconds;
+}
+
+std::int64_t cache_limit_bytes() {
+  const char* written = std::getenv("KERNLINT_CACHE_MEGABYTES");
+  unsigned megabytes = 2048;
+  if (written != nullptr && llvm::StringRef(written).getAsInteger(10, megabytes)) {
+    throw InputError(fmt::format("KERNLINT_CACHE_MEGABYTES is '{}', which is not a whole number", written));
+  }
+  return std::int64_t{megabytes} << 20;
+}
+
+}  // namespace
+
+std::vector<Option> analysis_options() {
+  return {
+      {"--device", "D", "A card, an architecture such as sm_89, 'native', deviceQuery output, or a profile", true},
+      {"-p,--build-dir", "DIR", "The folder that holds compile_commands.json"},
+      {"--config", "FILE", "Settings to use in place of the nearest .kernlint.yaml"},
+      {"--nvcc", "PATH", "The nvcc to use in place of the project's own"},
+      {"--launcher", "PROGRAM", "Run the device compile through ccache or sccache"},
+      {"-j,--jobs", "N", "Units at a time (default: one for each processor)"},
+      {"--timeout", "SECONDS", "The limit for each compile (default 1800) and each parse (default 300)"},
+      {"--cache-dir", "DIR", "Where results are kept (default: KERNLINT_CACHE_DIR, else ~/.cache/kernlint)"},
+      {"--no-cache", "", "Neither read nor write the cache"},
+  };
+}
+
+Question read_question(const Arguments& arguments) {
+  Question question{.verify_fixes = arguments.has("--verify-fixes") || arguments.has("--fix"),
+                    .show_library_findings = arguments.has("--library-findings")};
+  for (const std::string& name : arguments.all("--device")) llvm::append_range(question.devices, resolve_device(name));
+  if (const auto watchdog = arguments.text("--watchdog")) question.watchdog_seconds = read_watchdog(*watchdog);
+  for (const std::string& path : arguments.all("--profile")) question.profiles.push_back(read_profile(path));
+  if (const auto log = arguments.text("--ptxas-log")) {
+    question.log = real_path(*log);
+    question.logged_kernels = read_resource_log(read_file(*log), *log);
+  }
+  return question;
+}
+
+Method read_method(const Arguments& arguments) {
+  constexpr long most_jobs = 4096;
+  constexpr long most_seconds = 1'000'000;
+  Method method{.jobs = static_cast<unsigned>(std::min(arguments.integer("--jobs", 1).value_or(0), most_jobs))};
+  if (const auto seconds = arguments.integer("--timeout", 1)) {
+    method.compile_deadline = method.parse_deadline = std::chrono::seconds(std::min(*seconds, most_seconds));
+  }
+  if (const auto launcher = arguments.text("--launcher")) {
+    method.launcher = {find_program(*launcher)};
+    if (method.launcher.front().empty()) throw InputError(fmt::format("--launcher: '{}' is not a program that can be run", *launcher));
+  }
+  return method;
+}
+
+Selection read_selection(const Arguments& arguments) {
+  return {.paths = arguments.positional,
+          .database = arguments.text("--build-dir").value_or(""),
+          .extra_flags = arguments.after_dashes,
+          .nvcc = arguments.text("--nvcc").value_or(""),
+          .settings_file = arguments.text("--config").value_or("")};
+}
+
+std::string read_cache_folder(const Arguments& arguments) {
+  return arguments.has("--no-cache") ? "" : arguments.text("--cache-dir").value_or(default_cache_folder());
+}
+
+Report run_with_progress(Session& session, const Plan& plan, const ProgramVisitor& visit) {
+  const std::int64_t limit = cache_limit_bytes();
+  ProgressBar bar;
+  Report report = run_plan(session, plan, std::bind_front(&ProgressBar::show, &bar), visit);
+  bar.clear();
+  session.cache.prune(limit);
+  if (const std::string trouble = session.cache.trouble(); !trouble.empty()) {
+    fmt::print(stderr, "kernlint: results were not cached: {}\n", trouble);
+  }
+  return report;
+}
+
+Report visit_programs(const Arguments& arguments, const ProgramVisitor& visit) {
+  Session session(read_question(arguments), read_method(arguments), read_cache_folder(arguments));
+  return run_with_progress(session, make_plan(session, read_selection(arguments)), visit);
+}
+
+}  // namespace kernlint

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "engine/run.h"
+
+namespace kernlint {
+
+// The options of every command that analyses sources: --device, -p, --nvcc, -j, the cache's and so on.
+std::vector<Option> analysis_options();
+
+// Each throws InputError with the cause. The question takes `check`'s further options too, where they are given.
+Question read_question(const Arguments& arguments);
+Method read_method(const Arguments& arguments);
+Selection read_selection(const Arguments& arguments);
+std::string read_cache_folder(const Arguments& arguments);
+
+// Runs a plan with a progress bar on a terminal, and looks after the cache.
+Report run_with_progress(Session& session, const Plan& plan, const ProgramVisitor& visit = {});
+
+// Analyses the positional paths, and hands over each unit on each card, one at a time and in no fixed order.
+// The report's `files` say what could not be analysed.
+Report visit_programs(const Arguments& arguments, const ProgramVisitor& visit);
+
+}  // namespace kernlint

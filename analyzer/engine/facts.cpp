@@ -1,0 +1,144 @@
+#include "engine/facts.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
+
+#include "device/compile.h"
+#include "device/ptx_reader.h"
+#include "device/resources.h"
+#include "model/parse_request.h"
+#include "project/gpu_code.h"
+#include "support/digest.h"
+#include "support/error.h"
+#include "support/files.h"
+#include "support/installation.h"
+#include "support/memoize.h"
+#include "support/process.h"
+
+namespace kernlint {
+namespace {
+
+void record_inputs(const Unit& unit, const std::vector<std::string>& dependencies, CacheInputs& inputs) {
+  const std::vector<std::string> libraries = library_folders(unit);
+  inputs.files.insert(unit.file);
+  for (const std::string& file : dependencies) {
+    // A scratch copy or a file in memory is gone by now, and its text is in the key.
+    if (std::error_code ignored; !std::filesystem::exists(file, ignored)) continue;
+    inputs.files.insert(file);
+    if (!in_any(libraries, file)) inputs.search_folders.insert(std::filesystem::path(file).parent_path());
+  }
+  for (const std::string& word : unit.clang_arguments) {
+    if (word.starts_with("-I")) inputs.search_folders.insert(word.substr(2));
+  }
+}
+
+CompiledUnit from_log(const Question& question, const GpuCode& code) {
+  CompiledUnit compiled{.facts = {.architecture = code.real_architecture}};
+  for (const CompiledKernel& kernel : question.logged_kernels) {
+    if (!kernel.architecture.empty() &&
+        architecture_number(kernel.architecture) != architecture_number(code.real_architecture)) {
+      continue;
+    }
+    compiled.facts.kernels.push_back(kernel);
+    if (kernel.architecture.empty()) compiled.facts.kernels.back().architecture = code.real_architecture;
+  }
+  return compiled;
+}
+
+CompilerOutput cached_compile(Session& session, const CompileRequest& request, CacheInputs& outer) {
+  const Unit& unit = request.unit;
+  const std::string key = encode(std::string("compile"), compiler_output_version, unit.file, unit.directory,
+                                 unit.toolchain.identity, unit.compiler_arguments, request.code, request.overlays);
+  return memoize<CompilerOutput>(session.cache, key, outer, [&](CacheInputs& inputs) {
+    CompilerOutput output = compile_for_device(request);
+    record_inputs(unit, output.dependencies, inputs);
+    inputs.repeatable = output.failure.empty();
+    output.dependencies.clear();
+    return output;
+  });
+}
+
+SourceFacts run_parser(const ParseRequest& request, const Method& method, CacheInputs& inputs) {
+  ProcessResult result = run_process({.arguments = {private_file("kernlint-parse")},
+                                      .input = encode(request),
+                                      .deadline = method.parse_deadline,
+                                      .cancelled = method.cancelled});
+  if (result.succeeded()) {
+    try {
+      return decode<SourceFacts>(result.output);
+    } catch (const std::runtime_error&) {
+      result.failure = "is from another build of kernlint";
+    }
+  }
+  inputs.repeatable = false;
+  const std::string cause =
+      result.failure.empty() ? "failed: " + llvm::StringRef(result.errors).split('\n').first.str() : result.failure;
+  return {.problems = {fmt::format("the parser {}, so there are no source facts", cause)}, .rejected = true};
+}
+
+}  // namespace
+
+Session::Session(Question asked, Method chosen, const std::string& cache_folder)
+    : question(std::move(asked)), method(std::move(chosen)), cache(cache_folder), question_digest(digest(encode(question))) {}
+
+CompiledUnit compile_unit(Session& session, const Unit& unit, const GpuCode& code, const std::vector<Overlay>& overlays,
+                          CacheInputs& inputs) {
+  if (!session.question.log.empty()) return from_log(session.question, code);
+  CompiledUnit compiled{.facts = {.architecture = code.real_architecture}};
+  if (unit.toolchain.compiler.empty()) {
+    compiled.facts.problems.push_back(fmt::format(
+        "{} was not found, so registers, occupancy, local memory, spills and run times were skipped",
+        unit.toolchain.kind == CompilerKind::nvcc ? "nvcc" : "the project's Clang or its CUDA Toolkit"));
+    return compiled;
+  }
+  const Method& method = session.method;
+  const CompilerOutput output =
+      cached_compile(session, {unit, code, overlays, method.launcher, method.compile_deadline, method.cancelled}, inputs);
+  compiled.failure = output.failure;
+  if (!output.failure.empty()) return compiled;
+
+  std::string unreadable;
+  try {
+    compiled.module = read_ptx(output.ptx);
+  } catch (const InputError& error) {
+    unreadable = error.what();
+  }
+  compiled.facts = read_device_facts(unit, output, compiled.module);
+  if (!unreadable.empty()) compiled.facts.problems.push_back("the PTX could not be read: " + unreadable);
+  return compiled;
+}
+
+SourceFacts parse_unit(Session& session, const Unit& unit, const TargetGroup& group, const DeviceFacts& device,
+                       const std::vector<Overlay>& overlays, bool editing, CacheInputs& inputs) {
+  const std::string& input = group.code.virtual_architecture;
+  ParseRequest request{.unit = unit,
+                       .architecture = "sm_" + input.substr(input.find('_') + 1),
+                       .overlays = overlays,
+                       .precompiled_folder = session.cache.precompiled_folder(),
+                       .editing = editing};
+  for (const Target& target : group.targets) request.cards.push_back(target.card);
+  for (const CompiledKernel& kernel : device.kernels) {
+    request.known_kernels.push_back({kernel.symbol, kernel.resources, kernel.max_threads.value_or(0)});
+  }
+  SourceFacts facts = run_parser(request, session.method, inputs);
+  record_inputs(unit, facts.dependencies, inputs);
+  facts.flow.resize(group.targets.size());
+  llvm::append_range(facts.library_folders, library_folders(unit));
+  return facts;
+}
+
+std::vector<std::string> library_folders(const Unit& unit) {
+  std::vector<std::string> folders = {"/usr/include", "/usr/lib"};
+  const std::vector<std::string>& words = unit.clang_arguments;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == "-isystem" || words[i - 1] == "-idirafter") folders.push_back(words[i]);
+  }
+  return folders;
+}
+
+bool in_any(const std::vector<std::string>& folders, const std::string& file) {
+  return llvm::any_of(folders, [&](const std::string& folder) { return is_below(file, folder); });
+}
+
+}  // namespace kernlint

@@ -1,0 +1,96 @@
+#include "engine/fix_apply.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <unistd.h>
+
+#include <set>
+
+#include "engine/edits.h"
+#include "engine/fix_trial.h"
+#include "engine/unit_analysis.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace kernlint {
+namespace {
+
+class FixChooser {
+ public:
+  FixChooser(Session& session, const Plan& plan, std::chrono::system_clock::time_point began)
+      : session_(session), plan_(plan), began_(began) {}
+
+  void consider(const Finding& finding) {
+    const auto key = [&](const std::string& kernel) { return finding.where.file + '\n' + kernel; };
+    if (llvm::any_of(finding.kernels, [&](const std::string& kernel) { return kernels_.contains(key(kernel)); })) return;
+    for (const Fix& fix : finding.fixes) {
+      if (!fix.safe || !fix.proof) continue;
+      std::vector<Edit> together = edits_;
+      llvm::append_range(together, fix.edits);
+      const std::string place = fmt::format("{}:{}", display_path(finding.where.file), finding.where.line);
+      if (const std::string obstacle = obstacle_to(fix); !obstacle.empty()) {
+        round_.messages.push_back(fmt::format("{}: did not {}: {}", place, fix.title, obstacle));
+      } else if (edited_files(together)) {
+        edits_ = std::move(together);
+        for (const std::string& kernel : finding.kernels) kernels_.insert(key(kernel));
+        chosen_.push_back(fmt::format("{}: fixed: {}", place, fix.title));
+        return;
+      }
+    }
+  }
+
+  FixRound write() && {
+    const auto files = edited_files(edits_);
+    if (!files || llvm::any_of(*files, [&](const Overlay& file) { return changed_since(file.file, began_); })) {
+      round_.messages.emplace_back("nothing was fixed in this round: a file changed meanwhile");
+      return std::move(round_);
+    }
+    for (const Overlay& file : *files) write_file_atomically(file.file, file.text);
+    round_.applied = static_cast<int>(chosen_.size());
+    llvm::append_range(round_.messages, chosen_);
+    return std::move(round_);
+  }
+
+ private:
+  std::string obstacle_to(const Fix& fix) {
+    for (const Edit& edit : fix.edits) {
+      const std::string& file = edit.where.file;
+      if (changed_since(file, began_)) return fmt::format("'{}' changed meanwhile", display_path(file));
+      if (access(file.c_str(), W_OK) != 0) return fmt::format("'{}' is read-only", display_path(file));
+    }
+    // The unit that proved a fix need not be the only one that reads the file. The compiles come from the cache.
+    for (const Job& job : plan_.jobs) {
+      CacheInputs inputs;
+      const UnitResult before = cached_analysis(session_, job, inputs);
+      const bool reads = llvm::any_of(fix.edits, [&](const Edit& edit) { return inputs.files.contains(edit.where.file); });
+      if (reads && !proves(before.report, fix) && !try_edits(session_, job, before.report, fix.edits)) {
+        return fmt::format("it would harm '{}'", display_path(job.unit.file));
+      }
+    }
+    return {};
+  }
+
+  static bool proves(const Report& report, const Fix& fix) {
+    return llvm::any_of(report.findings, [&](const Finding& finding) {
+      return llvm::any_of(finding.fixes, [&](const Fix& own) { return own.proof && own.edits == fix.edits; });
+    });
+  }
+
+  Session& session_;
+  const Plan& plan_;
+  std::chrono::system_clock::time_point began_;
+  std::vector<Edit> edits_;
+  std::set<std::string> kernels_;
+  std::vector<std::string> chosen_;
+  FixRound round_;
+};
+
+}  // namespace
+
+FixRound apply_fixes(Session& session, const Plan& plan, const Report& report, std::chrono::system_clock::time_point began) {
+  FixChooser chooser(session, plan, began);
+  for (const Finding& finding : report.findings) chooser.consider(finding);
+  return std::move(chooser).write();
+}
+
+}  // namespace kernlint

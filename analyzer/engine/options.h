@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/card.h"
+#include "model/device_facts.h"
+#include "model/profile.h"
+#include "model/program.h"
+#include "model/settings.h"
+#include "model/unit.h"
+
+namespace kernlint {
+
+// All that changes what is found in a unit, besides the unit itself.
+struct Question {
+  std::vector<Card> devices;
+  std::optional<double> watchdog_seconds;  // 0 means off
+  std::vector<Profile> profiles;
+  std::string log;  // the path of a build log that stands in for the compiler
+  std::vector<CompiledKernel> logged_kernels;
+  bool verify_fixes = false;
+  bool show_library_findings = false;
+};
+
+// How the work is done. It changes no result that is cached.
+struct Method {
+  std::vector<std::string> launcher;
+  std::chrono::seconds compile_deadline{1800};
+  std::chrono::seconds parse_deadline{300};
+  unsigned jobs = 0;  // 0 for one to each processor
+  const std::atomic<bool>* cancelled = nullptr;
+};
+
+// The cards to judge a unit for that share one device compile and one parse.
+struct TargetGroup {
+  GpuCode code;
+  std::vector<Target> targets;
+};
+
+struct Job {
+  Unit unit;
+  Settings settings;
+  std::vector<TargetGroup> groups;
+};
+
+}  // namespace kernlint

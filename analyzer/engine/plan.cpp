@@ -1,0 +1,143 @@
+#include "engine/plan.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "engine/targets.h"
+#include "model/rule.h"
+#include "project/inputs.h"
+#include "project/settings_file.h"
+#include "project/unit_builder.h"
+#include "support/digest.h"
+#include "support/error.h"
+#include "support/files.h"
+
+namespace kernlint {
+namespace fs = std::filesystem;
+namespace {
+
+struct Configuration {
+  Settings settings;
+  std::vector<Card> cards;
+};
+
+// Reads each settings file once.
+class Configurations {
+ public:
+  Configurations(const Question& question, const Selection& selection, Plan& plan)
+      : question_(question), selection_(selection), plan_(plan) {}
+
+  const Configuration& for_folder(const std::string& folder) {
+    if (!nearest_.contains(folder)) {
+      nearest_[folder] = selection_.settings_file.empty() ? find_settings_file(folder) : real_path(selection_.settings_file);
+    }
+    const std::string& path = nearest_[folder];
+    if (!read_.contains(path)) read_[path] = read(path);
+    return read_[path];
+  }
+
+ private:
+  Configuration read(const std::string& path) {
+    Configuration configuration{.cards = question_.devices};
+    if (path.empty()) return configuration;
+    plan_.configuration_files.push_back(path);
+    configuration.settings = read_settings(path, all_rules());
+    try {
+      for (const std::string& name : configuration.settings.devices) {
+        if (question_.devices.empty()) llvm::append_range(configuration.cards, resolve_device(name));
+      }
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}", display_path(path), error.what()));
+    }
+    return configuration;
+  }
+
+  const Question& question_;
+  const Selection& selection_;
+  Plan& plan_;
+  std::map<std::string, std::string> nearest_;
+  std::map<std::string, Configuration> read_;
+};
+
+Job make_job(Unit unit, const Configuration& configuration, const Question& question) {
+  Job job{std::move(unit), configuration.settings};
+  job.groups = group_targets(job.unit, choose_targets(job.unit, job.settings, configuration.cards, question), question);
+  return job;
+}
+
+void check_size(const std::string& file) {
+  constexpr std::uintmax_t limit = 64 << 20;
+  std::error_code error;
+  const std::uintmax_t size = fs::file_size(file, error);
+  if (error) throw InputError(error.message());
+  if (size > limit) throw InputError("it is larger than the limit of 64 MiB");
+}
+
+void add_profile_rows(const Question& question, Report& report) {
+  for (const Profile& profile : question.profiles) {
+    FileRow& row = report.files.emplace_back(FileRow{.path = real_path(profile.path)});
+    for (const std::string& problem : profile.problems) {
+      row.status = FileStatus::partial;
+      row.reason += (row.reason.empty() ? "" : "; ") + problem;
+    }
+    llvm::append_range(report.remarks, profile.remarks);
+  }
+}
+
+}  // namespace
+
+Plan make_plan(Session& session, const Selection& selection) {
+  const Question& question = session.question;
+  Plan plan;
+  Configurations configurations(question, selection, plan);
+  plan.without_source = make_job({}, configurations.for_folder(real_path(".")), question);
+  add_profile_rows(question, plan.report);
+  plan.has_sources = !selection.paths.empty() || !selection.database.empty() || (question.profiles.empty() && question.log.empty());
+  if (!plan.has_sources) {
+    if (!question.log.empty()) plan.report.files.push_back({.path = question.log});
+    return plan;
+  }
+
+  Toolchains toolchains(session.cache, selection.nvcc);
+  const Inputs inputs = gather_inputs(selection.paths, selection.database);
+  llvm::append_range(plan.report.remarks, inputs.remarks);
+  llvm::append_range(plan.configuration_files, inputs.databases);
+  for (const auto& [path, reason] : inputs.refused) plan.report.files.push_back({path, FileStatus::failed, reason});
+
+  for (const CompileCommand& command : inputs.commands) {
+    const Configuration& configuration = configurations.for_folder(fs::path(command.file).parent_path());
+    if (!selects(configuration.settings, command.file)) continue;
+    try {
+      check_size(command.file);
+      plan.jobs.push_back(make_job(build_unit(command, selection.extra_flags, toolchains), configuration, question));
+    } catch (const InputError& error) {
+      plan.report.files.push_back({command.file, FileStatus::failed, error.what()});
+    }
+  }
+  if (plan.jobs.empty() && plan.report.files.empty()) plan.report.remarks.emplace_back("the settings' path filters leave no file to check");
+  return plan;
+}
+
+void keep_shard(Plan& plan, int index, int count, const Question& question) {
+  // Names that are the same in every checkout, of all that the shards have to agree on.
+  std::string run = fmt::format("{} {} {}\n", count, question.verify_fixes, question.show_library_findings);
+  std::set<std::string> files;
+  for (const Job& job : plan.jobs) {
+    files.insert(job.unit.file);
+    run += display_path(job.unit.file);
+    for (const TargetGroup& group : job.groups) {
+      for (const Target& target : group.targets) run += fmt::format(" {} {}\n", target.card.id, target.watchdog_seconds.value_or(0));
+    }
+  }
+  std::map<std::string, int> shard_of;
+  for (const auto [position, file] : llvm::enumerate(files)) shard_of[file] = static_cast<int>(position % count) + 1;
+  std::erase_if(plan.jobs, [&](const Job& job) { return shard_of[job.unit.file] != index; });
+  plan.report.shard = {index, count, digest(run)};
+}
+
+}  // namespace kernlint
