@@ -86,7 +86,8 @@ MeasurementRow measurement_row(const Measurement& measured) {
           .achieved_occupancy = measured.achieved_occupancy,
           .gpu_time_share = measured.gpu_time_share,
           .timed_out = measured.timed_out,
-          .error = measured.error};
+          .error = measured.error,
+.ambiguous = measured.ambiguous};
 }
 
 LaunchRow launch_row(const Launch& launch, const Target& target, const KernelRow* kernel) {
@@ -106,6 +107,7 @@ LaunchRow launch_row(const Launch& launch, const Target& target, const KernelRow
     row.identity = kernel->identity;
     row.kernel_file = kernel->where.file;
   }
+  row.seconds.growth.clear();  // it is large, and only rules read it
   if (launch.measured) row.measured = measurement_row(*launch.measured);
   return row;
 }

@@ -88,6 +88,7 @@ struct MeasurementRow {
   double gpu_time_share = 0;
   bool timed_out = false;
   std::string error;
+  bool ambiguous = false;  // other launch sites share its kernel and shape
 };
 
 using Shape = std::array<std::optional<std::int64_t>, 3>;

@@ -21,6 +21,9 @@ constexpr auto spellings(Space /*tag*/) {
 constexpr auto spellings(TargetOrigin /*tag*/) {
   return std::to_array<std::string_view>({"named", "compile-command", "profile", "log", "local-gpu", "built-in"});
 }
+constexpr auto spellings(TimeBasis /*tag*/) {
+  return std::to_array<std::string_view>({"model", "untested-model", "measured", "scaled"});
+}
 constexpr auto spellings(FixGoal /*tag*/) {
   return std::to_array<std::string_view>({"less-stack", "fewer-spills", "higher-occupancy", "finding-gone"});
 }

@@ -112,6 +112,12 @@ static void map_fields(JsonFields& fields, Occupancy& occupancy) {
 static void map_fields(JsonFields& fields, RunTime& time) {
   fields("at_least", time.at_least);
   fields("estimate", time.estimate);
+  std::optional<TimeBasis> basis = time.estimate ? std::optional(time.basis) : std::nullopt;
+  fields("basis", basis);
+  if (fields.reading() && basis) time.basis = *basis;
+  fields("low", time.low);
+  fields("high", time.high);
+  fields.or_null("bottleneck", time.bottleneck);
 }
 
 static void map_fields(JsonFields& fields, MeasurementRow& row) {
@@ -124,6 +130,7 @@ static void map_fields(JsonFields& fields, MeasurementRow& row) {
   fields("gpu_time_share", row.gpu_time_share);
   fields("timed_out", row.timed_out);
   fields.or_null("error", row.error);
+  fields("ambiguous", row.ambiguous);
 }
 
 static void map_fields(JsonFields& fields, LaunchRow& row) {

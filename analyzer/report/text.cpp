@@ -75,7 +75,7 @@ Table launch_table(const Report& report) {
     const MeasurementRow measured = launch.measured.value_or(MeasurementRow());
     table.push_back({launch.kernel.empty() ? "?" : launch.kernel, launch.device, describe_shape(launch.grid),
                      describe_shape(launch.block), launch.occupancy ? percent(launch.occupancy->ratio) : "?",
-                     seconds(launch.seconds.estimate), launch.measured ? with_commas(measured.count) : "",
+                     describe_estimate(launch.seconds), launch.measured ? with_commas(measured.count) : "",
                      seconds(measured.mean_seconds), seconds(measured.max_seconds), describe_place(launch.where)});
   }
   return table;

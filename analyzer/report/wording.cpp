@@ -171,6 +171,13 @@ std::string describe_shape(const Shape& shape) {
 
 std::string describe_share(double share) { return share < 0.01 ? "under 1%" : percent(share); }
 
+std::string describe_estimate(const RunTime& time) {
+  if (!time.estimate) return {};
+  std::string basis(spelling(time.basis));
+  std::ranges::replace(basis, '-', ' ');
+  return fmt::format("{} ({})", readable_seconds(*time.estimate), basis);
+}
+
 std::string describe_fix(const Fix& fix) {
   const std::string_view caution = fix.safe ? "" : "; review it, as it can change behaviour";
   if (!fix.proof) return fmt::format("{} (not verified{})", fix.title, caution);

@@ -44,6 +44,9 @@ std::string describe_shape(const Shape& shape);
 // A share of the measured GPU time: "62%", "under 1%".
 std::string describe_share(double share);
 
+// "2.2 ms (scaled)", or nothing where there is no estimate.
+std::string describe_estimate(const RunTime& time);
+
 std::string describe_fix(const Fix& fix);
 
 // The instantiations, cards and time that a finding concerns.
