@@ -50,7 +50,8 @@ std::vector<std::string> format_names() {
 
 const Format* format_named(std::string_view name) {
   const auto* found = std::ranges::find(formats, name, &Format::name);
-  if (found == formats.end()) throw InputError(fmt::format("unknown format '{}'; there are {}", name, listed(format_names())));
+  if (found == formats.end())
+    throw InputError(fmt::format("unknown format '{}'; there are {}", name, listed(format_names())));
   return found;
 }
 
@@ -122,7 +123,8 @@ bool streams_are_one() {
 }
 
 bool is_trouble(const FileRow& file, const Arguments& arguments) {
-  return file.status == FileStatus::failed || (file.status == FileStatus::partial && arguments.has("--require-complete"));
+  return file.status == FileStatus::failed ||
+         (file.status == FileStatus::partial && arguments.has("--require-complete"));
 }
 
 // Whoever sends the report elsewhere still learns why the run fails.
@@ -155,7 +157,11 @@ std::vector<Option> reporting_options() {
       {"--notes", "", "Show notes, which are otherwise only counted"},
       {"--kernels", "", "Add tables of all kernels and launches to the text report"},
       {"--color", "WHEN", "Colour the text report (default: auto)", false, {"auto", "always", "never"}},
-      {"--fail-on", "LEVEL", "Exit with 1 on findings this grave (default: error)", false, {"error", "warning", "never"}},
+      {"--fail-on",
+       "LEVEL",
+       "Exit with 1 on findings this grave (default: error)",
+       false,
+       {"error", "warning", "never"}},
       {"--require-complete", "", "Exit with 2 when a file was only partly analysed"},
   };
 }

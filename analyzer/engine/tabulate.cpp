@@ -34,7 +34,8 @@ std::string identity_of(const Kernel& kernel) {
 }
 
 double best_occupancy(const Architecture& architecture, const CompiledKernel& kernel) {
-  const int most = std::min(kernel.max_threads.value_or(architecture.threads_per_block), architecture.threads_per_block);
+  const int most =
+      std::min(kernel.max_threads.value_or(architecture.threads_per_block), architecture.threads_per_block);
   double best = 0;
   for (int threads = most; threads > 0 && best < 1; threads -= 32) {
     best = std::max(best, compute_occupancy(architecture, kernel.resources, threads, 0).ratio);
@@ -87,7 +88,7 @@ MeasurementRow measurement_row(const Measurement& measured) {
           .gpu_time_share = measured.gpu_time_share,
           .timed_out = measured.timed_out,
           .error = measured.error,
-.ambiguous = measured.ambiguous};
+          .ambiguous = measured.ambiguous};
 }
 
 LaunchRow launch_row(const Launch& launch, const Target& target, const KernelRow* kernel) {
@@ -122,7 +123,8 @@ void move_to_end(std::vector<Row>& rows, std::vector<Row>& more) {
 void tabulate(const Program& program, Report& report) {
   report.cards.push_back(card_row(program.target));
   for (const SourceFunction& function : program.source.functions) {
-    report.functions.push_back({function.name, function.where, function.first_line, function.last_line, function.space});
+    report.functions.push_back(
+        {function.name, function.where, function.first_line, function.last_line, function.space});
   }
   const std::size_t first_kernel = report.kernels.size();
   for (const Kernel& kernel : program.kernels) report.kernels.push_back(kernel_row(kernel, program.target));

@@ -67,8 +67,8 @@ void fold_launches(std::vector<LaunchRow>& launches) {
   // Launches that differ only in their arguments share a row, which shows the slowest.
   const auto rank = [](const LaunchRow& row) {
     const MeasurementRow measured = row.measured.value_or(MeasurementRow());
-    return std::tuple(measured.count, measured.max_seconds, measured.device, row.seconds.estimate,
-                      row.seconds.at_least, row.occupancy ? -row.occupancy->ratio : -2, row.certain);
+    return std::tuple(measured.count, measured.max_seconds, measured.device, row.seconds.estimate, row.seconds.at_least,
+                      row.occupancy ? -row.occupancy->ratio : -2, row.certain);
   };
   fold_equal(launches, key, keep_greatest(rank));
 }
@@ -100,9 +100,8 @@ void fold_variants(std::vector<FindingVariant>& variants) {
         unite(kept.devices, other.devices);
         kept.gpu_time_share = std::max(kept.gpu_time_share, other.gpu_time_share);
       });
-  std::ranges::stable_sort(variants, [](const auto& left, const auto& right) {
-    return graver(left, right).value_or(false);
-  });
+  std::ranges::stable_sort(variants,
+                           [](const auto& left, const auto& right) { return graver(left, right).value_or(false); });
 }
 
 // A finding holds for all kernels of its variants, and on the cards where it is as grave as it says.
@@ -137,7 +136,8 @@ void fold_rows(Report& report) {
 void fold_findings(std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
     if (finding.variants.empty()) {
-      finding.variants = {{finding.severity, finding.message, finding.kernels, finding.devices, finding.gpu_time_share}};
+      finding.variants = {
+          {finding.severity, finding.message, finding.kernels, finding.devices, finding.gpu_time_share}};
     }
     finding.gpu_time_share = finding.variants.front().gpu_time_share;
   }

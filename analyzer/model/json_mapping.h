@@ -97,8 +97,9 @@ class JsonFields {
 
   template <std::signed_integral T>
   void convert(Json& json, T& value) const {
-    const bool fits = json.is_number_unsigned() ? std::in_range<T>(json.get<std::uint64_t>())
-                                                : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>());
+    const bool fits = json.is_number_unsigned()
+                          ? std::in_range<T>(json.get<std::uint64_t>())
+                          : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>());
     store_or_load(json, value, fits, "a whole number");
   }
 

@@ -142,8 +142,9 @@ class Document {
     auto& self = *static_cast<Document*>(context);
     if (!self.syntax_error_.empty()) return;
     const bool alias = problem.getLineContents().contains('*');
-    self.syntax_error_ = fmt::format("{}:{}: not valid YAML: {}{}", self.path_, problem.getLineNo(),
-                                     problem.getMessage().str(), alias ? "; a glob that starts with '*' needs quotes" : "");
+    self.syntax_error_ =
+        fmt::format("{}:{}: not valid YAML: {}{}", self.path_, problem.getLineNo(), problem.getMessage().str(),
+                    alias ? "; a glob that starts with '*' needs quotes" : "");
   }
 
   void refuse_bad_syntax() const {

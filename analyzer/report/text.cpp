@@ -32,7 +32,8 @@ std::size_t width_of(const std::string& shown) {
 
 // Moves an offset back to the start of its character.
 std::size_t character_start(llvm::StringRef line, std::size_t offset) {
-  for (int steps = 0; steps < 3 && offset > 0 && offset < line.size() && (line[offset] & 0xC0) == 0x80; ++steps) --offset;
+  for (int steps = 0; steps < 3 && offset > 0 && offset < line.size() && (line[offset] & 0xC0) == 0x80; ++steps)
+    --offset;
   return offset;
 }
 
@@ -58,7 +59,8 @@ Table kernel_table(const Report& report) {
   for (const KernelRow& kernel : report.kernels) {
     const double share = kernel.gpu_time_share.value_or(0);
     if (kernel.in_library && share == 0) continue;
-    const auto best = std::ranges::min_element(kernel.best_occupancy, {}, [](const auto& entry) { return entry.second; });
+    const auto best =
+        std::ranges::min_element(kernel.best_occupancy, {}, [](const auto& entry) { return entry.second; });
     table.push_back({kernel.name, kernel.architecture, figure(kernel.registers), figure(kernel.shared_bytes),
                      figure(kernel.stack_bytes), figure(kernel.spill_store_bytes),
                      best == kernel.best_occupancy.end() ? "?" : percent(best->second),
@@ -114,7 +116,8 @@ class TextWriter {
 
   void write_heading(const Location& where, Severity severity, const std::string& message) {
     const std::string_view colour = severity == Severity::error ? red : severity == Severity::warning ? magenta : cyan;
-    text_ += fmt::format("{} {} {}\n", paint(bold, (where.file.empty() ? "kernlint" : line_start(describe_place(where))) + ":"),
+    text_ += fmt::format("{} {} {}\n",
+                         paint(bold, (where.file.empty() ? "kernlint" : line_start(describe_place(where))) + ":"),
                          paint(colour, fmt::format("{}:", spelling(severity))), message);
   }
 
@@ -131,7 +134,8 @@ class TextWriter {
   }
 
   void write_details(const std::vector<Detail>& details, std::string_view colour) {
-    for (const auto& [label, text] : details) text_ += fmt::format("   {} {}\n", paint(colour, label + ":"), printable(text));
+    for (const auto& [label, text] : details)
+      text_ += fmt::format("   {} {}\n", paint(colour, label + ":"), printable(text));
   }
 
   void write_finding(const Finding& finding) {
@@ -167,7 +171,8 @@ class TextWriter {
     if (table.size() == 1) return;
     std::vector<std::size_t> widths(table.front().size());
     for (std::size_t column = 0; column < widths.size(); ++column) {
-      const bool used = std::any_of(table.begin() + 1, table.end(), [&](const auto& row) { return !row[column].empty(); });
+      const bool used =
+          std::any_of(table.begin() + 1, table.end(), [&](const auto& row) { return !row[column].empty(); });
       for (auto& row : table) {
         row[column] = line_start(row[column]);
         if (used) widths[column] = std::clamp(width_of(row[column]), widths[column], widest);

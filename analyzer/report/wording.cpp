@@ -184,7 +184,8 @@ std::string describe_fix(const Fix& fix) {
   const auto& [before, after] = *fix.proof;
   std::vector<std::string> changes;
   if (before.stack_bytes != after.stack_bytes) {
-    changes.push_back(fmt::format("stack {} -> {} bytes", with_commas(before.stack_bytes), with_commas(after.stack_bytes)));
+    changes.push_back(
+        fmt::format("stack {} -> {} bytes", with_commas(before.stack_bytes), with_commas(after.stack_bytes)));
   }
   if (before.spill_bytes != after.spill_bytes) {
     changes.push_back(
@@ -206,7 +207,8 @@ std::vector<Detail> scope_details(const Report& report, const Finding& finding) 
   if (has_several_cards(report) && !finding.devices.empty()) details.push_back({"on", listed(finding.devices)});
   add_variants(report, finding, details);
   if (const auto share = finding.gpu_time_share) {
-    details.push_back({"time", *share > 0 ? describe_share(*share) + " of the measured GPU time" : "none in the profile"});
+    details.push_back(
+        {"time", *share > 0 ? describe_share(*share) + " of the measured GPU time" : "none in the profile"});
   }
   if (finding.baseline == BaselineState::unchanged) details.push_back({"baseline", "known"});
   if (finding.baseline == BaselineState::worsened && finding.rule != regression_rule) {
@@ -226,7 +228,8 @@ std::string describe_in_full(const Report& report, const Finding& finding) {
   std::string text = finding.message;
   for (const auto& [label, detail] : scope_details(report, finding)) text += fmt::format("\n{}: {}", label, detail);
   for (const Note& note : finding.notes) {
-    text += fmt::format("\nnote: {}{}", note.text, note.where.file.empty() ? "" : " (" + describe_place(note.where) + ")");
+    text +=
+        fmt::format("\nnote: {}{}", note.text, note.where.file.empty() ? "" : " (" + describe_place(note.where) + ")");
   }
   for (const auto& [label, detail] : remedy_details(finding)) text += fmt::format("\n{}: {}", label, detail);
   return text;
@@ -264,7 +267,8 @@ std::string headline(const Report& report) {
   if (summary.files_failed > 0) {
     text += fmt::format("; {} could not be analysed", counted(summary.files_failed, "file"));
   }
-  if (summary.files_partial > 0) text += fmt::format("; {} only partly analysed", counted(summary.files_partial, "file"));
+  if (summary.files_partial > 0)
+    text += fmt::format("; {} only partly analysed", counted(summary.files_partial, "file"));
   return text;
 }
 
