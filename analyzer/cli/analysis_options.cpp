@@ -73,7 +73,8 @@ Method read_method(const Arguments& arguments) {
   }
   if (const auto launcher = arguments.text("--launcher")) {
     method.launcher = {find_program(*launcher)};
-    if (method.launcher.front().empty()) throw InputError(fmt::format("--launcher: '{}' is not a program that can be run", *launcher));
+    if (method.launcher.front().empty())
+      throw InputError(fmt::format("--launcher: '{}' is not a program that can be run", *launcher));
   }
   return method;
 }

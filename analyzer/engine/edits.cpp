@@ -35,7 +35,8 @@ std::optional<std::string> apply_edits(std::string_view text, std::vector<Edit> 
   std::string edited;
   std::size_t copied = 0;
   for (const auto& [where, replacement] : edits) {
-    if (where.line < 1 || where.line > std::ssize(lines.starts) || where.column < 1 || where.length < 0) return std::nullopt;
+    if (where.line < 1 || where.line > std::ssize(lines.starts) || where.column < 1 || where.length < 0)
+      return std::nullopt;
     const std::size_t start = lines.starts[where.line - 1] + where.column - 1;
     if (start < copied || start + where.length > text.size()) return std::nullopt;
     edited += text.substr(copied, start - copied);

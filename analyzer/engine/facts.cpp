@@ -80,21 +80,24 @@ SourceFacts run_parser(const ParseRequest& request, const Method& method, CacheI
 }  // namespace
 
 Session::Session(Question asked, Method chosen, const std::string& cache_folder)
-    : question(std::move(asked)), method(std::move(chosen)), cache(cache_folder), question_digest(digest(encode(question))) {}
+    : question(std::move(asked)),
+      method(std::move(chosen)),
+      cache(cache_folder),
+      question_digest(digest(encode(question))) {}
 
 CompiledUnit compile_unit(Session& session, const Unit& unit, const GpuCode& code, const std::vector<Overlay>& overlays,
                           CacheInputs& inputs) {
   if (!session.question.log.empty()) return from_log(session.question, code);
   CompiledUnit compiled{.facts = {.architecture = code.real_architecture}};
   if (unit.toolchain.compiler.empty()) {
-    compiled.facts.problems.push_back(fmt::format(
-        "{} was not found, so registers, occupancy, local memory, spills and run times were skipped",
-        unit.toolchain.kind == CompilerKind::nvcc ? "nvcc" : "the project's Clang or its CUDA Toolkit"));
+    compiled.facts.problems.push_back(
+        fmt::format("{} was not found, so registers, occupancy, local memory, spills and run times were skipped",
+                    unit.toolchain.kind == CompilerKind::nvcc ? "nvcc" : "the project's Clang or its CUDA Toolkit"));
     return compiled;
   }
   const Method& method = session.method;
-  const CompilerOutput output =
-      cached_compile(session, {unit, code, overlays, method.launcher, method.compile_deadline, method.cancelled}, inputs);
+  const CompilerOutput output = cached_compile(
+      session, {unit, code, overlays, method.launcher, method.compile_deadline, method.cancelled}, inputs);
   compiled.failure = output.failure;
   if (!output.failure.empty()) return compiled;
 

@@ -22,7 +22,8 @@ class FixChooser {
 
   void consider(const Finding& finding) {
     const auto key = [&](const std::string& kernel) { return finding.where.file + '\n' + kernel; };
-    if (llvm::any_of(finding.kernels, [&](const std::string& kernel) { return kernels_.contains(key(kernel)); })) return;
+    if (llvm::any_of(finding.kernels, [&](const std::string& kernel) { return kernels_.contains(key(kernel)); }))
+      return;
     for (const Fix& fix : finding.fixes) {
       if (!fix.safe || !fix.proof) continue;
       std::vector<Edit> together = edits_;
@@ -62,7 +63,8 @@ class FixChooser {
     for (const Job& job : plan_.jobs) {
       CacheInputs inputs;
       const UnitResult before = cached_analysis(session_, job, inputs);
-      const bool reads = llvm::any_of(fix.edits, [&](const Edit& edit) { return inputs.files.contains(edit.where.file); });
+      const bool reads =
+          llvm::any_of(fix.edits, [&](const Edit& edit) { return inputs.files.contains(edit.where.file); });
       if (reads && !proves(before.report, fix) && !try_edits(session_, job, before.report, fix.edits)) {
         return fmt::format("it would harm '{}'", display_path(job.unit.file));
       }
@@ -87,7 +89,8 @@ class FixChooser {
 
 }  // namespace
 
-FixRound apply_fixes(Session& session, const Plan& plan, const Report& report, std::chrono::system_clock::time_point began) {
+FixRound apply_fixes(Session& session, const Plan& plan, const Report& report,
+                     std::chrono::system_clock::time_point began) {
   FixChooser chooser(session, plan, began);
   for (const Finding& finding : report.findings) chooser.consider(finding);
   return std::move(chooser).write();

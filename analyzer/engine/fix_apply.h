@@ -15,6 +15,7 @@ struct FixRound {
 
 // Writes the safe, proved fixes of a triaged report: at most one to a kernel, since each was proved alone. A file
 // that changed after `began` is left as it is.
-FixRound apply_fixes(Session& session, const Plan& plan, const Report& report, std::chrono::system_clock::time_point began);
+FixRound apply_fixes(Session& session, const Plan& plan, const Report& report,
+                     std::chrono::system_clock::time_point began);
 
 }  // namespace kernlint

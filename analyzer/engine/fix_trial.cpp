@@ -44,13 +44,16 @@ FixFigures figures_of(const KernelRow& kernel, const std::string& device, const 
   FixFigures figures{kernel.registers.value_or(0), kernel.stack_bytes.value_or(0), spills_of(kernel)};
   for (const LaunchRow& launch : report.launches) {
     if (launch.identity != kernel.identity || launch.device != device || !launch.occupancy) continue;
-    if (launch.occupancy->blocks_per_sm > 0) figures.occupancy = std::min(figures.occupancy.value_or(1), launch.occupancy->ratio);
+    if (launch.occupancy->blocks_per_sm > 0)
+      figures.occupancy = std::min(figures.occupancy.value_or(1), launch.occupancy->ratio);
   }
-  if (!figures.occupancy && kernel.best_occupancy.contains(device)) figures.occupancy = kernel.best_occupancy.at(device);
+  if (!figures.occupancy && kernel.best_occupancy.contains(device))
+    figures.occupancy = kernel.best_occupancy.at(device);
   return figures;
 }
 
-bool reaches_goal(FixGoal goal, const FixProof& proof, const Finding& finding, const Report& before, const Report& after) {
+bool reaches_goal(FixGoal goal, const FixProof& proof, const Finding& finding, const Report& before,
+                  const Report& after) {
   const auto alike = [&](const Finding& other) {
     return other.rule == finding.rule && other.subject == finding.subject && other.kernels == finding.kernels &&
            other.devices == finding.devices;
@@ -82,7 +85,8 @@ std::optional<FixProof> prove(const Fix& fix, const Finding& finding, const Repo
 
 }  // namespace
 
-std::optional<Report> try_edits(Session& session, const Job& job, const Report& before, const std::vector<Edit>& edits) {
+std::optional<Report> try_edits(Session& session, const Job& job, const Report& before,
+                                const std::vector<Edit>& edits) {
   const auto overlays = edited_files(edits);
   if (!overlays) return std::nullopt;
   CacheInputs unused;

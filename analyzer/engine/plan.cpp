@@ -34,7 +34,8 @@ class Configurations {
 
   const Configuration& for_folder(const std::string& folder) {
     if (!nearest_.contains(folder)) {
-      nearest_[folder] = selection_.settings_file.empty() ? find_settings_file(folder) : real_path(selection_.settings_file);
+      nearest_[folder] =
+          selection_.settings_file.empty() ? find_settings_file(folder) : real_path(selection_.settings_file);
     }
     const std::string& path = nearest_[folder];
     if (!read_.contains(path)) read_[path] = read(path);
@@ -97,7 +98,8 @@ Plan make_plan(Session& session, const Selection& selection) {
   Configurations configurations(question, selection, plan);
   plan.without_source = make_job({}, configurations.for_folder(real_path(".")), question);
   add_profile_rows(question, plan.report);
-  plan.has_sources = !selection.paths.empty() || !selection.database.empty() || (question.profiles.empty() && question.log.empty());
+  plan.has_sources =
+      !selection.paths.empty() || !selection.database.empty() || (question.profiles.empty() && question.log.empty());
   if (!plan.has_sources) {
     if (!question.log.empty()) plan.report.files.push_back({.path = question.log});
     return plan;
@@ -119,7 +121,8 @@ Plan make_plan(Session& session, const Selection& selection) {
       plan.report.files.push_back({command.file, FileStatus::failed, error.what()});
     }
   }
-  if (plan.jobs.empty() && plan.report.files.empty()) plan.report.remarks.emplace_back("the settings' path filters leave no file to check");
+  if (plan.jobs.empty() && plan.report.files.empty())
+    plan.report.remarks.emplace_back("the settings' path filters leave no file to check");
   return plan;
 }
 
@@ -131,7 +134,8 @@ void keep_shard(Plan& plan, int index, int count, const Question& question) {
     files.insert(job.unit.file);
     run += display_path(job.unit.file);
     for (const TargetGroup& group : job.groups) {
-      for (const Target& target : group.targets) run += fmt::format(" {} {}\n", target.card.id, target.watchdog_seconds.value_or(0));
+      for (const Target& target : group.targets)
+        run += fmt::format(" {} {}\n", target.card.id, target.watchdog_seconds.value_or(0));
     }
   }
   std::map<std::string, int> shard_of;

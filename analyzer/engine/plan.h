@@ -22,7 +22,7 @@ struct Plan {
   std::vector<Job> jobs;
   Job without_source;  // the cards and settings for what only profiles and logs know
   bool has_sources = true;
-  Report report;  // the inputs that were refused, and remarks
+  Report report;                                 // the inputs that were refused, and remarks
   std::vector<std::string> configuration_files;  // the databases and settings that were read
 };
 

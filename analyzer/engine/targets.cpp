@@ -47,7 +47,8 @@ std::vector<Target> default_targets(const Unit& unit, const Question& question) 
       const bool assembled = llvm::any_of(unit.gpu_code, [&](const GpuCode& other) {
         return !other.real_architecture.empty() && other.virtual_architecture == code.virtual_architecture;
       });
-      if (!code.real_architecture.empty() || !assembled) add_architecture(output_of(code), TargetOrigin::compile_command);
+      if (!code.real_architecture.empty() || !assembled)
+        add_architecture(output_of(code), TargetOrigin::compile_command);
     }
   }
   if (!targets.empty()) return targets;
@@ -65,8 +66,9 @@ std::optional<GpuCode> code_that_runs(const std::vector<GpuCode>& codes, const C
     const std::string& output = output_of(code);
     const int number = architecture_number(output);
     const bool within_generation = !code.real_architecture.empty() || output.ends_with('f');
-    const bool runs = output.ends_with('a') ? number == number_of(card)
-                                            : number <= number_of(card) && (!within_generation || number / 10 == card.architecture.major);
+    const bool runs = output.ends_with('a')
+                          ? number == number_of(card)
+                          : number <= number_of(card) && (!within_generation || number / 10 == card.architecture.major);
     if (runs && (!best || rank(code) > rank(*best))) best = code;
   }
   if (best && best->real_architecture.empty()) {
@@ -78,9 +80,8 @@ std::optional<GpuCode> code_that_runs(const std::vector<GpuCode>& codes, const C
 }
 
 int nearest_number(const std::set<int>& numbers, int wanted) {
-  return *std::ranges::min_element(numbers, {}, [&](int number) {
-    return std::pair(number / 10 != wanted / 10, std::abs(number - wanted));
-  });
+  return *std::ranges::min_element(
+      numbers, {}, [&](int number) { return std::pair(number / 10 != wanted / 10, std::abs(number - wanted)); });
 }
 
 GpuCode plain_code(int number) { return {fmt::format("compute_{}", number), fmt::format("sm_{}", number)}; }
@@ -118,7 +119,8 @@ GpuCode code_in_log(const Question& question, Target& target) {
 
 std::vector<Card> resolve_device(const std::string& name) {
   if (name == "native") {
-    if (!this_machines_card()) throw InputError("--device native: this machine has no NVIDIA GPU with a working driver");
+    if (!this_machines_card())
+      throw InputError("--device native: this machine has no NVIDIA GPU with a working driver");
     return {*this_machines_card()};
   }
   std::error_code ignored;

@@ -24,7 +24,8 @@ void add_occupancy(Program& program) {
     const auto threads = volume(launch.facts.block);
     const auto shared = launch.facts.dynamic_shared_bytes.constant;
     if (kernel == nullptr || !kernel->compiled || !threads || !shared) continue;
-    launch.occupancy = compute_occupancy(program.target.card.architecture, kernel->compiled->resources, *threads, *shared);
+    launch.occupancy =
+        compute_occupancy(program.target.card.architecture, kernel->compiled->resources, *threads, *shared);
   }
 }
 

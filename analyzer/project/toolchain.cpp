@@ -32,7 +32,8 @@ std::string usual_nvcc() {
   for (const std::string& root : {variable("CUDA_HOME"), variable("CUDA_PATH")}) {
     if (!root.empty()) return find_program(root + "/bin/nvcc");
   }
-  return find_program("/usr/local/cuda/bin/nvcc");
+  const std::string installed = find_program("/usr/local/cuda/bin/nvcc");
+  return installed.empty() ? find_program(std::string(nvcc_of_the_build())) : installed;
 }
 
 std::string ask(const std::vector<std::string>& command) {
@@ -50,7 +51,9 @@ std::string ask(const std::vector<std::string>& command) {
 
 std::string first_program(const std::string& name, const std::vector<std::string>& folders) {
   for (const std::string& folder : folders) {
-    if (const std::string found = find_program(fs::path(folder) / name); !found.empty()) return real_path(found);
+    const fs::path found = find_program(fs::path(folder) / name);
+    // Only the folder is resolved: the program may be a link that acts by its name.
+    if (!found.empty()) return real_path(found.parent_path()) / found.filename();
   }
   return {};
 }
@@ -91,6 +94,9 @@ void add_host_headers(ProbedToolchain& probed) {
 }
 
 ProbedToolchain probe(const std::string& nvcc, const std::string& host_compiler, CacheInputs& inputs) {
+  if (host_compiler.find_first_of("$`\"") != std::string::npos) {
+    throw InputError(fmt::format("nvcc would hand the host compiler's name '{}' to a shell", host_compiler));
+  }
   std::vector<std::string> command = {nvcc, "--dryrun", "-cubin", "-x", "cu", "/dev/null"};
   if (!host_compiler.empty()) command.insert(command.end(), {"-ccbin", host_compiler});
   const std::string steps = ask(command);
@@ -103,7 +109,7 @@ ProbedToolchain probe(const std::string& nvcc, const std::string& host_compiler,
       for (const llvm::StringRef folder : llvm::split(line, ':')) folders.push_back(folder.str());
     } else if (line.contains(" -E ") && line.consume_front("#$ ")) {
       const std::vector<std::string> words = split_command(line);
-      tools.host_compiler = find_program(words.front());
+      tools.host_compiler = first_program(words.front(), folders);
       read_preprocessing_step(words, probed);
     }
   }

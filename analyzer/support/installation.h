@@ -9,6 +9,9 @@ namespace kernlint {
 
 std::string_view version();
 
+// That of the toolkit which kernlint was built with; it need not exist on this machine.
+std::string_view nvcc_of_the_build();
+
 std::filesystem::path own_executable();
 
 // Changes whenever one of these files is rebuilt or replaced, without the cost of reading them.

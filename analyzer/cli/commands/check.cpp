@@ -17,12 +17,14 @@ std::optional<Shard> read_shard(const Arguments& arguments) {
   if (!written) return std::nullopt;
   Shard shard;
   const auto [index, count] = llvm::StringRef(*written).split('/');
-  if (index.getAsInteger(10, shard.index) || count.getAsInteger(10, shard.count) || shard.index < 1 || shard.index > shard.count) {
+  if (index.getAsInteger(10, shard.index) || count.getAsInteger(10, shard.count) || shard.index < 1 ||
+      shard.index > shard.count) {
     throw InputError(fmt::format("--shard takes I/N with I from 1 to N, not '{}'", *written));
   }
   // Both need to see every unit: to know which records no source claims, and whom a header's fix would harm.
   for (const char* option : {"--profile", "--fix"}) {
-    if (arguments.has(option)) throw InputError(fmt::format("{} needs the whole run, and cannot be used with --shard", option));
+    if (arguments.has(option))
+      throw InputError(fmt::format("{} needs the whole run, and cannot be used with --shard", option));
   }
   return shard;
 }
@@ -42,7 +44,8 @@ int run(const Arguments& arguments) {
     if (shard) keep_shard(plan, shard->index, shard->count, question);
     Report report = run_with_progress(session, plan);
 
-    const FixRound fixes = arguments.has("--fix") && round <= most_rounds ? apply_fixes(session, plan, report, began) : FixRound{};
+    const FixRound fixes =
+        arguments.has("--fix") && round <= most_rounds ? apply_fixes(session, plan, report, began) : FixRound{};
     for (const std::string& message : fixes.messages) {
       if (said.insert(message).second) fmt::print(stderr, "{}\n", message);
     }
@@ -55,14 +58,15 @@ int run(const Arguments& arguments) {
 template <>
 Command define_command<"check">() {
   std::vector<Option> options = analysis_options();
-  options.insert(options.end(),
-                 {{"--watchdog", "SECONDS|off", "The limit for one launch (default: 2 on GeForce, 5 on Jetson, else off)"},
-                  {"--profile", "FILE", "Measurements from 'kernlint record'", true},
-                  {"--ptxas-log", "FILE", "Take resources from a build log instead of compiling"},
-                  {"--verify-fixes", "", "Recompile each proposed fix, and show only those that help"},
-                  {"--fix", "", "Apply the safe fixes that were verified by recompiling"},
-                  {"--library-findings", "", "Show warnings and notes in toolkit and system headers too"},
-                  {"--shard", "I/N", "Analyse one of N parts, for 'kernlint merge'"}});
+  options.insert(
+      options.end(),
+      {{"--watchdog", "SECONDS|off", "The limit for one launch (default: 2 on GeForce, 5 on Jetson, else off)"},
+       {"--profile", "FILE", "Measurements from 'kernlint record'", true},
+       {"--ptxas-log", "FILE", "Take resources from a build log instead of compiling"},
+       {"--verify-fixes", "", "Recompile each proposed fix, and show only those that help"},
+       {"--fix", "", "Apply the safe fixes that were verified by recompiling"},
+       {"--library-findings", "", "Show warnings and notes in toolkit and system headers too"},
+       {"--shard", "I/N", "Analyse one of N parts, for 'kernlint merge'"}});
   llvm::append_range(options, reporting_options());
   return {.name = "check",
           .summary = "Analyse CUDA sources; flags for nvcc follow '--'",
