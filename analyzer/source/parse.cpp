@@ -1,0 +1,65 @@
+#include "source/parse.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <exception>
+#include <optional>
+#include <utility>
+
+#include "source/clang_run.h"
+#include "source/collect.h"
+#include "source/precompiled.h"
+
+namespace kernlint {
+namespace {
+
+void add_distinct(std::vector<std::string>& paths, const std::vector<std::string>& more) {
+  llvm::append_range(paths, more);
+  llvm::sort(paths);
+  paths.erase(llvm::unique(paths), paths.end());
+}
+
+}  // namespace
+
+SourceFacts parse_side(const ParseRequest& request, Side side, const std::function<void(const ParsedUnit&)>& visit) {
+  std::optional<PrecompiledHeader> header;  // Clang reads from it until the run is gone
+  ClangRun run(request, side);
+  header = precompiled_header_for(request, side, run);
+  if (header) run.load_precompiled(header->bytes, header->bytes_of_file_covered);
+  const bool holds_project = header && header->bytes_of_file_covered > 0;
+
+  SourceFacts facts;
+  std::exception_ptr failure;
+  const bool parsed = run.parse([&](clang::ASTContext& context) {
+    try {
+      using enum ParsedUnit::Precompiled;
+      const ParsedUnit unit(context, holds_project ? anything : library_only);
+      facts.problems = run.errors().problems(unit);
+      visit(unit);
+    } catch (...) {
+      failure = std::current_exception();  // it must not pass through Clang
+    }
+  });
+  if (failure) std::rethrow_exception(failure);
+  if (!parsed) facts.problems.push_back("Clang could not read the file: " + run.errors().first_message());
+  facts.rejected = run.errors().rejected();
+  facts.library_folders = run.library_folders();
+  facts.dependencies = run.files_read();
+  add_distinct(facts.dependencies, header ? header->files : std::vector<std::string>());
+  return facts;
+}
+
+SourceFacts parse_source(const ParseRequest& request) {
+  SourceFacts facts;
+  SourceFacts coverage =
+      parse_side(request, Side::device, [&](const ParsedUnit& unit) { facts = collect_facts(unit, request); });
+  facts.flow.resize(request.cards.size());
+  llvm::append_range(facts.problems, coverage.problems);
+  facts.rejected = coverage.rejected;
+  facts.library_folders = std::move(coverage.library_folders);
+  facts.dependencies = std::move(coverage.dependencies);
+  return facts;
+}
+
+}  // namespace kernlint
