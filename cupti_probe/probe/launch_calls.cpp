@@ -1,0 +1,225 @@
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <utility>
+
+#include "cupti_probe/probe/calls.h"
+
+namespace kernlint::probe {
+namespace {
+
+struct Request {
+  const void* function = nullptr;
+  LaunchKey key;  // its shape
+  CUstream stream = nullptr;
+};
+
+std::string_view symbol_of(const Call& call) { return call.data.symbolName != nullptr ? call.data.symbolName : ""; }
+
+// cuLaunchKernel and cuLaunchCooperativeKernel begin alike.
+Request driver_request(const Call& call) {
+  const auto& given = call.parameters<cuLaunchCooperativeKernel_params>();
+  return {given.f,
+          {.grid = {given.gridDimX, given.gridDimY, given.gridDimZ},
+           .block = {given.blockDimX, given.blockDimY, given.blockDimZ},
+           .dynamic_shared = given.sharedMemBytes},
+          given.hStream};
+}
+
+Request configured_driver_request(const Call& call) {
+  const auto& given = call.parameters<cuLaunchKernelEx_params>();
+  if (given.config == nullptr) return {given.f};
+  const CUlaunchConfig& config = *given.config;
+  const std::span attributes(config.attrs, config.attrs != nullptr ? config.numAttrs : 0);
+  const bool cooperative = std::ranges::any_of(attributes, [](const CUlaunchAttribute& attribute) {
+    return attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
+  });
+  return {given.f,
+          {.grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+           .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+           .dynamic_shared = config.sharedMemBytes,
+           .cooperative = cooperative ? 1 : 0},
+          config.hStream};
+}
+
+LaunchKey runtime_shape(dim3 grid, dim3 block, std::size_t shared) {
+  return {.grid = {grid.x, grid.y, grid.z},
+          .block = {block.x, block.y, block.z},
+          .dynamic_shared = static_cast<Number>(std::min<std::size_t>(shared, std::numeric_limits<Number>::max()))};
+}
+
+Request runtime_request(const Call& call) {
+  const auto& given = call.parameters<cudaLaunchKernel_v7000_params>();
+  return {given.func, runtime_shape(given.gridDim, given.blockDim, given.sharedMem)};
+}
+
+Request configured_runtime_request(const Call& call) {
+  const auto& given = call.parameters<cudaLaunchKernelExC_v11060_params>();
+  if (given.config == nullptr) return {given.func};
+  return {given.func, runtime_shape(given.config->gridDim, given.config->blockDim, given.config->dynamicSmemBytes)};
+}
+
+template <Request (*Read)(const Call&)>
+Request cooperative(const Call& call) {
+  Request request = Read(call);
+  request.key.cooperative = 1;
+  return request;
+}
+
+// The usual launch takes no lock and hashes no name.
+Row& row_of(const Call& call, const Request& request) {
+  LaunchKey key = request.key;
+  key.stack = call.stack();
+  key.device = call.device();
+  const std::uint32_t unloads = call.session.module_unloads.load(std::memory_order_relaxed);
+  const std::size_t mixed = reinterpret_cast<std::uintptr_t>(request.function) +
+                            static_cast<std::size_t>(key.stack * 8191 + key.grid[0] * 31 + key.grid[1] + key.block[0]);
+  ThreadState::CachedRow& cached = call.thread.rows[(mixed * 0x9e3779b97f4a7c15 >> 32) % call.thread.rows.size()];
+  if (cached.row == nullptr || cached.function != request.function || cached.module_unloads != unloads ||
+      cached.key != key) {
+    LaunchKey named = key;
+    named.kernel = call.session.tally.kernel_id(symbol_of(call));
+    cached = {request.function, unloads, key, &call.session.tally.row_for(named)};
+  }
+  return *cached.row;
+}
+
+// No activity record describes a kernel that never ran. The runtime hands the driver a CUkernel as a CUfunction.
+recording::Launch refused_resources(const Call& call, CUfunction function) {
+  const Driver& driver = call.session.driver;
+  const auto attribute = [&](CUfunction_attribute which) -> Number {
+    int value = 0;
+    if (driver.cuFuncGetAttribute(&value, which, function) != CUDA_SUCCESS) {
+      driver.cuKernelGetAttribute(&value, which, reinterpret_cast<CUkernel>(function), static_cast<int>(call.device()));
+    }
+    return std::max(value, 0);
+  };
+  return {.registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
+          .static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+          .local = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+          .max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+          .max_dynamic_shared = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)};
+}
+
+bool blames_configuration(Number error) {
+  return error == CUDA_ERROR_INVALID_VALUE || error == cudaErrorInvalidConfiguration ||
+         error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || error == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
+}
+
+void count_failure(const Call& call, LaunchKey key, CUfunction function) {
+  check_for_fault(call);
+  key.error = call.error();
+  Row& row = call.session.tally.row_for(key);
+  if (row.count++ > 0) return;
+  if (function != nullptr && blames_configuration(key.error)) {
+    const recording::Launch known = refused_resources(call, function);
+    call.session.tally.update(row, [&](recording::Launch& figures) {
+      figures.registers = known.registers;
+      figures.static_shared = known.static_shared;
+      figures.local = known.local;
+      figures.max_threads = known.max_threads;
+      figures.max_dynamic_shared = known.max_dynamic_shared;
+    });
+  }
+  call.session.tally.note_news();
+  call.session.publisher.write_news();
+}
+
+CUstream stream_of(const Call& call, const Request& request) {
+  return request.stream == nullptr && call.per_thread_stream ? CU_STREAM_PER_THREAD : request.stream;
+}
+
+void enter_launch(const Call& call, const Request& request) {
+  ThreadState& thread = call.thread;
+  thread.captured = false;
+  thread.row = &row_of(call, request);
+  call.session.times.expect(call.data.correlationId, *thread.row);
+  Counters* counters = call.session.counters.get();
+  thread.measured = counters != nullptr && !call.session.publisher.finished() &&
+                    counters->before_launch(call.data.context, stream_of(call, request), *thread.row, symbol_of(call));
+}
+
+void count_success(Publisher& publisher, Row& row) {
+  if (row.count.fetch_add(1, std::memory_order_relaxed) == 0) {
+    publisher.after_new_launch_site();
+  } else if (publisher.finished()) {
+    publisher.write_now();
+  }
+}
+
+template <Request (*Read)(const Call&)>
+void on_driver_launch(const Call& call) {
+  ThreadState& thread = call.thread;
+  if (call.entering()) return enter_launch(call, Read(call));
+  Row* row = std::exchange(thread.row, nullptr);
+  if (row == nullptr) return;
+  const bool accepted = call.error() == 0;
+  if (std::exchange(thread.measured, false)) call.session.counters->after_launch(stream_of(call, Read(call)), accepted);
+  if (accepted && !thread.captured) return count_success(call.session.publisher, *row);
+  call.session.times.withdraw(call.data.correlationId);
+  if (accepted) return;
+  const Request request = Read(call);
+  // The row may be a folded one, but a refusal is worth its shape.
+  thread.refused = request.key;
+  thread.refused->kernel = row->figures.key.kernel;
+  thread.refused->stack = row->figures.key.stack;
+  thread.refused->device = row->figures.key.device;
+  thread.refused_function = static_cast<CUfunction>(const_cast<void*>(request.function));
+  if (!thread.in_runtime) count_failure(call, *thread.refused, thread.refused_function);
+}
+
+// The runtime refuses some launches by itself, and renames some of the driver's errors.
+template <Request (*Read)(const Call&)>
+void on_runtime_launch(const Call& call) {
+  ThreadState& thread = call.thread;
+  thread.in_runtime = call.entering();
+  if (call.entering()) thread.refused.reset();
+  if (call.entering() || call.error() == 0) return;
+  if (thread.refused) return count_failure(call, *thread.refused, thread.refused_function);
+  LaunchKey key = call.data.functionParams != nullptr ? Read(call).key : LaunchKey{.folded = 1};
+  key.kernel = call.session.tally.kernel_id(symbol_of(call));
+  key.stack = call.stack();
+  key.device = call.device();
+  count_failure(call, key, nullptr);
+}
+
+void on_graph_launch(const Call& call) {
+  if (call.entering()) {
+    call.session.times.expect_graph(call.data.correlationId, call.stack());
+    if (call.session.counters) call.session.counters->note_other_work();
+    return;
+  }
+  const Number device = call.device();
+  if (call.error() == 0) return call.session.publisher.after_graph_launch();
+  call.session.times.withdraw(call.data.correlationId);
+  count_failure(call, {.stack = call.stack(), .device = device, .graph = 1, .folded = 1}, nullptr);
+}
+
+template <bool Begins>
+void on_capture(const Call& call) {
+  if (call.entering() || !call.session.counters) return;
+  const Number error = call.error();
+  if (error == 0 || (!Begins && error == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED))
+    call.session.counters->note_capture(Begins);
+}
+
+constexpr auto handlers = std::to_array<CallHandler>({
+    {"cuLaunchKernel", on_driver_launch<driver_request>},
+    {"cuLaunchCooperativeKernel", on_driver_launch<cooperative<driver_request>>},
+    {"cuLaunchKernelEx", on_driver_launch<configured_driver_request>},
+    {"cudaLaunchKernel", on_runtime_launch<runtime_request>},
+    {"__cudaLaunchKernel", on_runtime_launch<runtime_request>},
+    {"cudaLaunchCooperativeKernel", on_runtime_launch<cooperative<runtime_request>>},
+    {"cudaLaunchKernelExC", on_runtime_launch<configured_runtime_request>},
+    {"cuGraphLaunch", on_graph_launch},
+    {"cuStreamBeginCapture", on_capture<true>},
+    {"cuStreamBeginCapture_v2", on_capture<true>},
+    {"cuStreamBeginCaptureToGraph", on_capture<true>},
+    {"cuStreamEndCapture", on_capture<false>},
+});
+
+}  // namespace
+
+std::span<const CallHandler> launch_handlers() { return handlers; }
+
+}  // namespace kernlint::probe
