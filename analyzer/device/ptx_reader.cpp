@@ -178,6 +178,8 @@ class BodyReader {
       read_position();
     } else if (lexer_.accept(".file")) {
       lexer_.skip_line();
+    } else if (lexer_.accept(".pragma")) {
+      read_pragma();
     } else if (starts_declaration(lexer_.peek())) {
       for (Variable& variable : read_declaration(lexer_)) declare(std::move(variable));
     } else if (lexer_.peek().starts_with('.')) {
@@ -185,6 +187,14 @@ class BodyReader {
     } else {
       read_instruction_or_label();
     }
+  }
+
+  // The directive "nounroll" lists the index of the instruction that follows each such pragma.
+  void read_pragma() {
+    if (lexer_.peek() == "\"nounroll\"") {
+      function_.directives["nounroll"].push_back(static_cast<std::int64_t>(function_.instructions.size()));
+    }
+    lexer_.skip_statement();
   }
 
   void declare(Variable variable) {

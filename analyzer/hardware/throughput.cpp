@@ -1,0 +1,66 @@
+#include "hardware/throughput.h"
+
+#include <map>
+#include <string_view>
+#include <utility>
+
+#include "hardware/data_table.h"
+
+namespace kernlint {
+
+Throughput throughput_of(const Architecture& architecture) {
+  static const DataTable table("analyzer/hardware/resources/throughput.csv");
+  constexpr std::array<std::string_view, pipe_count> columns{"issue", "fp32",     "fp64",    "half",       "add",
+                                                             "logic", "multiply", "special", "load_store", "tensor"};
+  const std::pair capability(architecture.major, architecture.minor);
+  std::size_t row = table.rows() - 1;
+  while (row > 0 && std::pair(table.integer(row, "major"), table.integer(row, "minor")) > capability) --row;
+
+  Throughput throughput;
+  for (std::size_t pipe = 0; pipe < pipe_count; ++pipe) throughput.rates.of[pipe] = table.integer(row, columns[pipe]);
+  throughput.schedulers = table.integer(row, "schedulers");
+  throughput.latency = table.integer(row, "latency");
+  throughput.l1_bytes = table.integer(row, "l1_kib") * 1024.0;
+  throughput.three_input_integers = architecture.major >= 5;
+  return throughput;
+}
+
+const Delays& delays() {
+  static const Delays measured = [] {
+    const DataTable table("analyzer/hardware/resources/delays.csv");
+    std::map<std::string_view, double> value;
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      value[table.text(row, "name")] = table.number(row, "value").value();
+    }
+    return Delays{
+        .fp64_latency = value.at("fp64_latency"),
+        .special_latency = value.at("special_latency"),
+        .branch_latency = value.at("branch_latency"),
+        .condition_latency = value.at("condition_latency"),
+        .shuffle_latency = value.at("shuffle_latency"),
+        .barrier_latency = value.at("barrier_latency"),
+        .shared_latency = value.at("shared_latency"),
+        .l1_latency = value.at("l1_latency"),
+        .l2_latency = value.at("l2_latency"),
+        .memory_latency = value.at("memory_latency"),
+        .block_start = value.at("block_start"),
+        .l2_sector = value.at("l2_sector"),
+        .l2_line_read = value.at("l2_line_read"),
+        .l2_line_write = value.at("l2_line_write"),
+        .l2_atomic = value.at("l2_atomic"),
+        .lone_sm_gain = value.at("lone_sm_gain"),
+        .memory_efficiency = value.at("memory_efficiency"),
+        .scattered_read = value.at("scattered_read"),
+        .scattered_write = value.at("scattered_write"),
+        .atomic_turn = value.at("atomic_turn"),
+        .real_atomic_turn = value.at("real_atomic_turn"),
+        .atomic_slice_bytes = value.at("atomic_slice_bytes"),
+    };
+  }();
+  return measured;
+}
+
+// The H100 SXM and the H200.
+bool model_was_checked_on(const Card& card) { return card.architecture.major == 9 && card.sm_count == 132; }
+
+}  // namespace kernlint
