@@ -18,6 +18,8 @@ struct Dependence {
   std::int64_t addend = 0;
   std::int64_t divisor = 1;
   bool guarded = false;  // a condition compares the value or its input with a limit that is not known
+  // The most that the value can be, by the code or by types, unless a negative size or an overflow wraps it.
+  std::optional<std::int64_t> ceiling;
 };
 
 // An integer at one launch or allocation. A set of constants is exported as one record for each constant.
@@ -80,7 +82,7 @@ struct LaunchFacts {
   Dimensions grid;
   Dimensions block;
   Value dynamic_shared_bytes;
-  std::vector<Argument> arguments;
+  std::vector<Argument> arguments;  // where calls differ only in these, those of the call with the largest
   // A path really produces these values together. Without it they may only be possible, and raise no error.
   bool certain = true;
   bool cooperative = false;
@@ -110,7 +112,7 @@ struct HostAccess {
   std::vector<Note> calls;  // those that led here, nearest first
 };
 
-// A device allocation of a known size, on the path where most memory is live with it.
+// A device allocation of a known size that does not fit on the card beside those that are live with it.
 struct Allocation {
   Location where;
   Value bytes;
