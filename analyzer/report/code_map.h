@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "model/program.h"
+#include "model/report.h"
+
+namespace kernlint {
+
+// What a report lacks for `kernlint map`, gathered from each program in any order.
+struct CodeMap {
+  // By a function's place and name: the kernels that call it, at any depth.
+  std::map<std::pair<Location, std::string>, std::set<std::string>> reached_by;
+  // By place, kind and call: the sizes, of which one may be unknown.
+  std::map<std::tuple<Location, CrossingKind, std::string>, std::set<std::optional<std::int64_t>>> crossings;
+
+  void add(const Program& program);
+};
+
+std::string map_text(const CodeMap& map, const Report& report);
+std::string map_json(const CodeMap& map, const Report& report);
+
+}  // namespace kernlint

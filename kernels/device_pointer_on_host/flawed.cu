@@ -1,0 +1,18 @@
+// Flawed (device-pointer-on-host): the host reads through a pointer to device memory.
+#include "../example.cuh"
+
+__global__ void number(int* data, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) data[i] = i;
+}
+
+int main() {
+  constexpr int count = 1 << 20;
+  int* data;
+  check(cudaMalloc(&data, count * sizeof(int)));
+  number<<<count / 256, 256>>>(data, count);
+  check(cudaGetLastError());
+  check(cudaDeviceSynchronize());
+  const int last = data[count - 1];
+  std::printf("last: %d\n", last);
+}

@@ -1,0 +1,16 @@
+// Flawed (grid-limit-risk): the rows go in the grid's y, which stops at 65,535. The first argument is the number of
+// rows.
+#include "../example.cuh"
+
+constexpr int columns = 128;
+
+__global__ void number_rows(int* data) { data[size_t(blockIdx.y) * columns + threadIdx.x] = blockIdx.y; }
+
+int main(int argc, char** argv) {
+  const int rows = std::atoi(argc > 1 ? argv[1] : "100000");
+  int* data;
+  check(cudaMalloc(&data, size_t(rows) * columns * sizeof(int)));
+  number_rows<<<dim3(1, rows), columns>>>(data);
+  check(cudaGetLastError());
+  return expect_on_device(data + size_t(rows - 1) * columns, rows - 1);
+}

@@ -1,0 +1,16 @@
+// Flawed (invalid-launch): the grid and the block are swapped, which asks for 4,096 threads in a block.
+#include "../example.cuh"
+
+__global__ void number(int* data, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) data[i] = i;
+}
+
+int main() {
+  constexpr int count = 1 << 20;
+  int* data;
+  check(cudaMalloc(&data, count * sizeof(int)));
+  number<<<256, count / 256>>>(data, count);
+  check(cudaGetLastError());
+  return expect_on_device(data + count - 1, count - 1);
+}

@@ -1,0 +1,31 @@
+// Mended: every SM from compute capability 7.5 on holds 4 blocks of 256 threads, so ptxas honours the request.
+#include "../example.cuh"
+
+constexpr int length = 48;
+
+__global__ void __launch_bounds__(256, 4) mix(unsigned* result, int rounds) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  unsigned state[length];
+#pragma unroll
+  for (int k = 0; k < length; ++k) state[k] = i + k;
+  for (int round = 0; round < rounds; ++round) {
+#pragma unroll
+    for (int k = 0; k < length; ++k) state[k] = state[k] * state[(k + 1) % length] + 1;
+  }
+  unsigned sum = 0;
+#pragma unroll
+  for (int k = 0; k < length; ++k) sum ^= state[k];
+  result[i] = sum;
+}
+
+int main() {
+  constexpr int count = 1 << 20;
+  unsigned* result;
+  check(cudaMalloc(&result, count * sizeof(unsigned)));
+  Stopwatch stopwatch;
+  while (stopwatch.another_run()) {
+    mix<<<count / 256, 256>>>(result, 200);
+    check(cudaGetLastError());
+  }
+  print_checksum(result, count * sizeof(unsigned));
+}

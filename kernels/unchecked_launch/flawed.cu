@@ -1,0 +1,17 @@
+// Flawed (unchecked-launch): nothing reads the launch's status, so the program would report success if the launch were
+// refused.
+#include "../example.cuh"
+
+__global__ void number(int* data, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) data[i] = i;
+}
+
+int main() {
+  constexpr int count = 1 << 20;
+  int* data;
+  check(cudaMalloc(&data, count * sizeof(int)));
+  number<<<count / 256, 256>>>(data, count);
+  cudaDeviceSynchronize();
+  std::puts("done");
+}

@@ -1,0 +1,22 @@
+// Mended: there are enough blocks to fill every SM many times over.
+#include "../example.cuh"
+
+__global__ void iterate(float* result, int count, int steps) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
+    float x = i % 1024 * 0.001f;
+    for (int step = 0; step < steps; ++step) x = fmaf(x, x, -1.5f);
+    result[i] = x;
+  }
+}
+
+int main() {
+  constexpr int count = 1 << 24;
+  float* result;
+  check(cudaMalloc(&result, count * sizeof(float)));
+  Stopwatch stopwatch;
+  while (stopwatch.another_run()) {
+    iterate<<<count / 256, 256>>>(result, count, 1000);
+    check(cudaGetLastError());
+  }
+  print_checksum(result, count * sizeof(float));
+}

@@ -1,0 +1,105 @@
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "hardware/cards.h"
+#include "model/rule.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+enum class Fit { none, unsupported, runs };
+
+// CUDA 13 renamed 10.1 to 11.0.
+std::pair<int, int> capability(const Architecture& architecture) {
+  const std::pair numbers{architecture.major, architecture.minor};
+  return numbers == std::pair{10, 1} ? std::pair{11, 0} : numbers;
+}
+
+Fit fit_of(const GpuCode& code, const Card& card) {
+  const bool is_ptx = code.real_architecture.empty();
+  const std::string& name = is_ptx ? code.virtual_architecture : code.real_architecture;
+  const auto built_for = find_architecture(name);
+  if (!built_for) return Fit::runs;  // link-time code, or a capability newer than the table: nothing is certain
+  const auto ours = capability(*built_for);
+  const auto theirs = capability(card.architecture);
+  if (ours == theirs) return Fit::runs;
+  if (ours > theirs || name.ends_with('a')) return Fit::none;
+  if (is_ptx && !name.ends_with('f')) return Fit::runs;
+  if (ours.first != theirs.first) return Fit::none;
+  // NVIDIA promises binary compatibility within a major version for desktop and server cards, but not for Tegra.
+  return card.integrated && theirs.first <= 8 ? Fit::unsupported : Fit::runs;
+}
+
+// With no architecture on its command line, nvcc builds machine code and PTX for a default one.
+std::vector<GpuCode> code_of(const Unit& unit) {
+  if (!unit.gpu_code.empty() || !unit.from_database || unit.toolchain.kind != CompilerKind::nvcc) return unit.gpu_code;
+  if (unit.toolchain.version.starts_with("12.")) return {{"compute_52", "sm_52"}, {"compute_52", ""}};
+  if (unit.toolchain.version.starts_with("13.")) return {{"compute_75", "sm_75"}, {"compute_75", ""}};
+  return {};
+}
+
+std::string describe(const std::vector<GpuCode>& codes) {
+  std::vector<std::string> machine_code;
+  std::vector<std::string> ptx;
+  for (const GpuCode& code : codes) {
+    const bool is_ptx = code.real_architecture.empty();
+    (is_ptx ? ptx : machine_code).push_back(is_ptx ? code.virtual_architecture : code.real_architecture);
+  }
+  return fmt::format("{}, and {}",
+                     machine_code.empty() ? "no machine code" : "machine code for " + listed(machine_code),
+                     ptx.empty() ? "no PTX" : "PTX for " + listed(ptx));
+}
+
+std::string advice_for(const Unit& unit, const Architecture& architecture) {
+  const std::string name = architecture.name();
+  const std::string number = name.substr(name.find('_') + 1);
+  const std::string flag = unit.toolchain.kind == CompilerKind::clang
+                               ? "--offload-arch=" + name
+                               : fmt::format("-gencode arch=compute_{0},code=sm_{0}", number);
+  const bool can_target =
+      unit.toolchain.architectures.empty() || llvm::is_contained(unit.toolchain.architectures, name);
+  return fmt::format(
+      "add '{}' (in CMake, {} in CUDA_ARCHITECTURES){}", flag, number,
+      can_target ? "" : fmt::format(", with a toolkit that can target it: CUDA {} cannot", unit.toolchain.version));
+}
+
+void check(RuleContext& context) {
+  const Program& program = context.program;
+  const Card& card = program.target.card;
+  const std::vector<GpuCode> codes = code_of(program.unit);
+  if (program.target.origin != TargetOrigin::named || codes.empty() || program.kernels.empty()) return;
+  Fit best = Fit::none;
+  for (const GpuCode& code : codes) best = std::max(best, fit_of(code, card));
+  if (best == Fit::runs) return;
+
+  const std::string architecture = card.architecture.name();
+  const std::string device =
+      card.id.starts_with(architecture) ? card.id : fmt::format("{} ({})", card.id, architecture);
+  const bool certain = best == Fit::none;
+  Finding& finding = context.report(
+      certain ? Severity::error : Severity::warning, Location{.file = program.unit.file, .line = 1},
+      fmt::format("{} {}: it is compiled to {}, so {}",
+                  certain ? "nothing in this file can run on" : "this file has no code for", device, describe(codes),
+                  certain ? "each launch fails with 'no kernel image is available'"
+                          : "launches may fail: a Jetson need not run the machine code of other cards"));
+  finding.subject = architecture;
+  finding.advice = advice_for(program.unit, card.architecture);
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"missing-architecture">() {
+  return {.id = "missing-architecture",
+          .severity = Severity::error,
+          .summary = "The compile command gives no code that the named card can run",
+          .check = check};
+}
+
+}  // namespace kernlint

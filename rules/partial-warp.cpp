@@ -1,0 +1,63 @@
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "hardware/occupancy.h"
+#include "model/grid_size.h"
+#include "model/rule.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+std::string advice_for(std::int64_t threads) {
+  if (threads < warp_size) {
+    return fmt::format("let one block do the work of several, so that it has a multiple of {} threads", warp_size);
+  }
+  const std::int64_t above = warps_in(threads) * warp_size;
+  return fmt::format("use a multiple of {}, such as {} or {} threads, and guard the index against the end of the data",
+                     warp_size, above - warp_size, above);
+}
+
+void check_launch(RuleContext& context, const Launch& launch) {
+  const LaunchFacts& facts = launch.facts;
+  const auto threads = volume(facts.block);
+  if (!threads || *threads <= 0 || *threads > context.program.target.card.architecture.threads_per_block) return;
+  const std::int64_t warps = warps_in(*threads);
+  const std::int64_t lanes = warps * warp_size;
+  const double idle = static_cast<double>(lanes - *threads) / static_cast<double>(lanes);
+  if (lanes == *threads || idle < context.thresholds.at("idle_share")) return;
+  const auto blocks = most_blocks(facts);
+  if (blocks && (*blocks <= 1 || *blocks * static_cast<double>(warps) < context.thresholds.at("min_warps"))) return;
+
+  Finding& finding =
+      context.report(facts.certain ? Severity::warning : Severity::note, launch,
+                     fmt::format("{} launched with {} to a block, which leaves {} of {} lanes idle ({})",
+                                 facts.kernel_name.empty() ? "a kernel is" : fmt::format("'{}' is", facts.kernel_name),
+                                 counted(*threads, "thread"), lanes - *threads, lanes, percent(idle)));
+  finding.advice = advice_for(*threads);
+  for (const Value& side : facts.block) {
+    for (const Note& note : side.origin) {
+      if (side.constant != 1 && !llvm::is_contained(finding.notes, note)) finding.notes.push_back(note);
+    }
+  }
+}
+
+void check(RuleContext& context) {
+  for (const Launch& launch : context.program.launches) check_launch(context, launch);
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"partial-warp">() {
+  return {.id = "partial-warp",
+          .summary = "The block size leaves a real share of each block's lanes idle",
+          .thresholds = {{"idle_share", 0.15}, {"min_warps", 64}},
+          .check = check};
+}
+
+}  // namespace kernlint

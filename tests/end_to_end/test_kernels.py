@@ -1,0 +1,36 @@
+"""Each flawed program in kernels/ raises the rule that its first line names, and no mended one raises a warning."""
+
+import re
+
+import harness
+
+
+@harness.needs("nvcc")
+class Examples(harness.ScratchTest):
+    def test_every_pair(self):
+        # A consumer card, so that the watchdog is on.
+        report = self.report("kernels", "--device", "rtx3060", "--fail-on", "never", cwd=harness.ROOT)
+        self.assertEqual([file for file in report["files"] if file["status"] != "complete"], [])
+        severities = {}
+        for finding in report["findings"]:
+            severities.setdefault(finding["file"], {}).setdefault(finding["rule"], set()).add(finding["severity"])
+
+        flawed_files = sorted(harness.ROOT.glob("kernels/*/flawed.cu"))
+        self.assertEqual(2 * len(flawed_files), len(report["files"]))
+        for path in flawed_files:
+            with self.subTest(path.parent.name):
+                rule = re.match(r"// Flawed \(([a-z-]+)\)", path.read_text())[1]
+                flawed = severities.get(f"kernels/{path.parent.name}/flawed.cu", {})
+                mended = severities.get(f"kernels/{path.parent.name}/mended.cu", {})
+                self.assertIn(rule, flawed)
+                if rule not in ("grid-limit-risk", "unchecked-launch"):
+                    self.assertNotEqual(flawed[rule], {"note"})
+                self.assertNotIn(rule, mended)
+                self.assertEqual([other for other, found in mended.items() if found != {"note"}], [])
+
+    def test_the_first_example_has_warnings_but_passes(self):
+        self.assertIn("[local-memory]", self.kernlint("check", "kernels/local_memory", cwd=harness.ROOT).stdout)
+
+
+if __name__ == "__main__":
+    harness.main()
