@@ -130,7 +130,7 @@ std::string Cache::rivals_in(const CacheInputs& inputs) {
   for (const std::string& folder : inputs.search_folders) {
     const std::string listing = remembered(listings_, folder, listing_of);
     for (const llvm::StringRef name : llvm::split(listing, '/')) {
-      if (parts.contains(name)) rivals.append(name).push_back('/');
+      if (!name.empty() && parts.contains(name)) rivals.append(name).push_back('/');
     }
     rivals += '\n';
   }

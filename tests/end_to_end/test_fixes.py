@@ -1,0 +1,85 @@
+"""Fixes are proved by recompiling, and --fix applies only those that are safe."""
+
+from harness import ScratchTest, main
+from programs import FLAWED, alarms
+
+CARD = ("--device", "h100")
+ROLLED = """__global__ void smooth(const float* in, float* out) {
+  float taps[TAPS];  // café
+#pragma unroll 1
+  for (int i = 0; i < TAPS; ++i) taps[i] = in[threadIdx.x + i];
+  float sum = 0.0f;
+#pragma unroll 1
+  for (int i = 0; i < TAPS; ++i) sum += taps[i] * taps[TAPS - 1 - i];
+  out[threadIdx.x] = sum;
+}
+"""
+OVERFLOWING = """__global__ void fill(char* data, size_t items) {
+  size_t i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < items) data[i] = 1;
+}
+void run(char* data) { fill<<<23437500, 256>>>(data, 6000000000); }
+"""
+UNOPTED = """__global__ void stage(float* data) {
+  extern __shared__ float tile[];
+  tile[threadIdx.x] = data[threadIdx.x];
+  __syncthreads();
+  data[threadIdx.x] = tile[1023 - threadIdx.x];
+}
+void run(float* data) {
+  stage<<<1024, 1024, 65536>>>(data);
+}
+"""
+
+
+def fixes(report, rule):
+    return [fix for finding in report["findings"] if finding["rule"] == rule for fix in finding["fixes"]]
+
+
+class Fixes(ScratchTest):
+    def test_verification_shows_figures_and_changes_no_file(self):
+        path = self.write("a.cu", ROLLED.replace("TAPS", "24"))
+        before = path.read_bytes()
+        self.assertNotIn("recompiled:", self.kernlint("check", *CARD).stdout)
+        self.assertIn("recompiled: stack 96 -> 0 bytes", self.kernlint("check", *CARD, "--verify-fixes").stdout)
+        self.assertEqual(path.read_bytes(), before)
+
+    def test_a_fix_that_brings_spills_is_dropped(self):
+        text = ROLLED.replace("TAPS", "60").replace("void smooth", "void __launch_bounds__(1024, 2) smooth")
+        self.write("a.cu", text.replace("  float sum", "  __syncthreads();\n  float sum"))
+        self.assertNotEqual(fixes(self.report(*CARD), "local-memory"), [])
+        self.assertEqual(fixes(self.report(*CARD, "--verify-fixes"), "local-memory"), [])
+
+    def test_a_header_is_fixed_once_and_keeps_its_bytes(self):
+        text = "static " + ROLLED.replace("TAPS", "24").replace("\n", "\r\n")
+        header = self.write("smooth.cuh", text.encode("latin-1"))
+        for name in "ab":
+            self.write(f"{name}.cu", '#include "smooth.cuh"\nvoid run(float* p) { smooth<<<4096, 256>>>(p, p); }\n')
+        self.assertEqual(alarms(self.report(*CARD, "--fix")), set())
+        fixed = text.replace("unroll 1", "unroll").encode("latin-1")
+        self.assertEqual(header.read_bytes(), fixed)
+        self.assertEqual(self.kernlint("check", *CARD, "--fix").stderr, "")
+        self.assertEqual(header.read_bytes(), fixed)
+
+    def test_launch_faults_are_mended(self):
+        self.write("overflowing.cu", OVERFLOWING)
+        self.write("unopted.cu", UNOPTED)
+        self.assertEqual(alarms(self.report(*CARD, status=1)), {("index-overflow", 5), ("shared-memory-limit", 8)})
+        self.assertEqual(alarms(self.report(*CARD, "--fix")), set())
+
+    def test_a_block_size_is_only_advice(self):
+        path = self.write("a.cu", FLAWED)
+        self.kernlint("check", *CARD, "--fix", status=1)
+        self.assertEqual(path.read_text(), FLAWED)
+
+    def test_a_file_that_changed_meanwhile_is_skipped(self):
+        path = self.write("a.cu", ROLLED.replace("TAPS", "24"))
+        editor = self.write("editor", f'#!/bin/sh\n"$@" && echo "// typed meanwhile" >>"{path}"\n')
+        editor.chmod(0o755)
+        done = self.kernlint("check", *CARD, "--fix", "--no-cache", "--launcher", editor)
+        self.assertIn("changed meanwhile", done.stderr)
+        self.assertIn("#pragma unroll 1", path.read_text())
+
+
+if __name__ == "__main__":
+    main()
