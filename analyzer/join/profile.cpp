@@ -1,0 +1,265 @@
+#include "join/profile.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "join/profile_records.h"
+#include "join/profile_sites.h"
+#include "support/files.h"
+#include "support/symbols.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+using Records = std::vector<ProfileRecord>;
+using RecordsByKernel = std::map<std::string, Records>;
+
+constexpr std::size_t most_named = 4;
+
+std::string short_list(std::vector<std::string> items) {
+  if (items.size() > most_named + 1) {
+    const std::string more = fmt::format("{} more", items.size() - most_named);
+    items.resize(most_named);
+    items.push_back(more);
+  }
+  return listed(items);
+}
+
+std::string place_name(const Location& where) { return fmt::format("{}:{}", display_path(where.file), where.line); }
+
+std::string identity_of(const Kernel& kernel) {
+  if (kernel.compiled) return symbol_identity(kernel.compiled->symbol);
+  return kernel.source ? symbol_identity(kernel.source->symbol) : kernel.name;
+}
+
+RecordsByKernel by_kernel(const Records& records) {
+  RecordsByKernel kernels;
+  for (const ProfileRecord& record : records) kernels[record.kernel().identity].push_back(record);
+  return kernels;
+}
+
+// 0 says that it never ran, so it is only given where that is sure.
+std::optional<double> time_share(const Records& records, double all_seconds, bool complete) {
+  if (const double seconds = total_seconds(records); seconds > 0) return seconds / all_seconds;
+  const bool started = std::ranges::any_of(records, [](const ProfileRecord& record) {
+    return record.launch->failure != LaunchFailure::refused && record.launch->failure != LaunchFailure::after_fault;
+  });
+  return complete && !started ? std::optional(0.0) : std::nullopt;
+}
+
+// CUPTI gives the registers that are allocated: in eights, and at least 16.
+int allocated_registers(int registers) { return std::max(16, (registers + 7) / 8 * 8); }
+
+std::optional<std::string> other_build(const Kernel& kernel, const Records& records, const Target& target) {
+  if (!kernel.compiled || !kernel.compiled->final_figures || target.approximate) return std::nullopt;
+  const int compiled = kernel.compiled->resources.registers;
+  const ProfileRecord* differing = nullptr;
+  for (const ProfileRecord& record : records) {
+    const int ran = record.launch->resources.registers;
+    if (ran == 0 || record.card().architecture.name() != target.card.architecture.name()) continue;
+    if (allocated_registers(ran) == allocated_registers(compiled)) return std::nullopt;
+    differing = &record;
+  }
+  if (differing == nullptr) return std::nullopt;
+  return fmt::format("{} may be from another build: '{}' ran with {} registers, and compiles to {} here",
+                     display_path(differing->profile->path), kernel.name, differing->launch->resources.registers,
+                     compiled);
+}
+
+Launch launch_of_record(const ProfileRecord& record, const Location& where, std::optional<std::size_t> kernel) {
+  return {.facts = {.where = where,
+                    .kernel_name = record.kernel().name,
+                    .kernel_symbol = record.kernel().symbol,
+                    .certain = false},
+          .kernel = kernel};
+}
+
+// The launches that only the profiles know, one for each kernel and place.
+class AddedSites {
+ public:
+  void add(Launch launch, const ProfileRecord& record) {
+    std::pair key(launch.facts.where, record.kernel().identity);
+    sites_.try_emplace(std::move(key), std::move(launch), Records()).first->second.second.push_back(record);
+  }
+
+  void append_to(Program& program, double all_seconds) const {
+    for (const auto& [key, site] : sites_) {
+      llvm::append_range(program.launches, measured_launches(site.first, site.second, program.target, all_seconds));
+    }
+  }
+
+ private:
+  std::map<std::pair<Location, std::string>, std::pair<Launch, Records>> sites_;
+};
+
+// Sorts the records of the profiles to the launches of one unit.
+class UnitJoin {
+ public:
+  UnitJoin(Program& program, const std::vector<Profile>& profiles)
+      : program_(program),
+        records_(all_records(profiles)),
+        all_seconds_(total_seconds(records_)),
+        complete_(std::ranges::all_of(profiles, &Profile::complete)) {}
+
+  std::vector<std::string> run(std::set<std::string>& claimed) {
+    join_kernels();
+    const SiteFinder finder(program_);
+    for (ProfileRecord record : records_) {
+      const SiteMatch match = finder.find(record);
+      record.ambiguous = !match.rivals.empty();
+      if (!place(record, match)) continue;
+      claimed.insert(record.identity());
+      if (record.ambiguous) note_rivals(record, match);
+    }
+    replace_launches();
+    return {remarks_.begin(), remarks_.end()};
+  }
+
+ private:
+  void join_kernels() {
+    RecordsByKernel ran = by_kernel(records_);
+    std::optional<std::string> mismatch;
+    for (std::size_t index = 0; index < program_.kernels.size(); ++index) {
+      Kernel& kernel = program_.kernels[index];
+      const std::string identity = identity_of(kernel);
+      kernels_.emplace(identity, index);
+      kernel.gpu_time_share = time_share(ran[identity], all_seconds_, complete_);
+      if (!mismatch) mismatch = other_build(kernel, ran[identity], program_.target);
+    }
+    if (mismatch) remarks_.insert(*mismatch);
+  }
+
+  [[nodiscard]] std::optional<std::size_t> kernel_index(const ProfileRecord& record) const {
+    const auto found = kernels_.find(record.kernel().identity);
+    return found != kernels_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  // Returns whether the record belongs to this unit.
+  bool place(const ProfileRecord& record, const SiteMatch& match) {
+    const std::optional<std::size_t> kernel = kernel_index(record);
+    if (match.launch) {
+      const LaunchFacts& site = program_.launches[*match.launch].facts;
+      if (match.other_shape || (site.kernel_symbol.empty() && !record.kernel().symbol.empty())) {
+        added_.add(launch_of_record(record, site.where, kernel), record);
+      } else {
+        matched_[*match.launch].push_back(record);
+      }
+      if (match.other_shape && site.certain) {
+        remarks_.insert(
+            fmt::format("{} may be from another build: '{}' ran at {} with a shape that the source does not give",
+                        display_path(record.profile->path), record.kernel().name, place_name(site.where)));
+      }
+      return true;
+    }
+    const std::optional<Location> where = place_without_site(record, match, kernel);
+    if (where) added_.add(launch_of_record(record, *where, kernel), record);
+    return where.has_value();
+  }
+
+  // A kernel of a header is in many units, and only one of them should take its launches.
+  [[nodiscard]] std::optional<Location> place_without_site(const ProfileRecord& record, const SiteMatch& match,
+                                                           std::optional<std::size_t> kernel) const {
+    if (!kernel) return std::nullopt;
+    const Location& defined = program_.kernels[*kernel].where;
+    if (record.ambiguous) return defined;
+    const std::string& file = program_.unit.file;
+    const HostFrame* frame = own_frame(record);
+    const bool has_source = !defined.file.empty();  // the kernels of a build log have none
+    if (frame == nullptr) return defined.file == file || !has_source ? std::optional(defined) : std::nullopt;
+    if (same_file_name(frame->where.file, file)) return Location{file, frame->where.line, frame->where.column};
+    const bool through_unit = std::ranges::any_of(
+        record.frames(), [&](const HostFrame& each) { return same_file_name(each.where.file, file); });
+    const bool in_header = !llvm::StringRef(frame->where.file).ends_with(".cu");
+    const bool ours = !has_source || (match.elsewhere ? through_unit && in_header : defined.file == file);
+    return ours ? std::optional(frame->where) : std::nullopt;
+  }
+
+  void note_rivals(const ProfileRecord& record, const SiteMatch& match) {
+    std::vector<std::string> places;
+    places.reserve(match.rivals.size());
+    for (const Location& where : match.rivals) places.push_back(place_name(where));
+    remarks_.insert(fmt::format(
+        "recorded launches of '{}' are ambiguous: their shape fits {}, so they are shown at {}; host debug information "
+        "(nvcc -g) tells the sites apart",
+        record.kernel().name, short_list(places),
+        match.launch ? place_name(program_.launches[*match.launch].facts.where) : "the kernel"));
+  }
+
+  void replace_launches() {
+    std::vector<Launch> sites = std::exchange(program_.launches, {});
+    for (std::size_t index = 0; index < sites.size(); ++index) {
+      if (const auto found = matched_.find(index); found != matched_.end()) {
+        llvm::append_range(program_.launches,
+                           measured_launches(sites[index], found->second, program_.target, all_seconds_));
+      } else {
+        program_.launches.push_back(std::move(sites[index]));
+      }
+    }
+    added_.append_to(program_, all_seconds_);
+  }
+
+  Program& program_;
+  const Records records_;
+  const double all_seconds_;
+  const bool complete_;
+  std::map<std::string, std::size_t> kernels_;
+  std::map<std::size_t, Records> matched_;
+  AddedSites added_;
+  std::set<std::string> remarks_;
+};
+
+// Its figures are those of the card that ran it, so they say nothing of another architecture.
+std::optional<CompiledKernel> recorded_figures(const Records& records, const Target& target) {
+  for (const ProfileRecord& record : records) {
+    const RecordedResources& resources = record.launch->resources;
+    const std::string architecture = record.card().architecture.name();
+    if (resources.registers == 0 || architecture != target.card.architecture.name()) continue;
+    return CompiledKernel{.symbol = record.kernel().symbol,
+                          .architecture = architecture,
+                          .resources = {resources.registers, resources.static_shared_bytes},
+                          .stack_bytes = resources.local_bytes,
+                          .from_log = true};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> join_profiles(Program& program, const std::vector<Profile>& profiles,
+                                       std::set<std::string>& claimed) {
+  return UnitJoin(program, profiles).run(claimed);
+}
+
+void add_unclaimed(Program& program, const std::vector<Profile>& profiles, const std::set<std::string>& claimed) {
+  Records records = all_records(profiles);
+  const double all_seconds = total_seconds(records);
+  const bool complete = std::ranges::all_of(profiles, &Profile::complete);
+  const auto is_here = [&](const ProfileRecord& record) { return ran_on(record, program.target); };
+  const bool has_own = std::ranges::any_of(records, is_here);
+  std::erase_if(records, [&](const ProfileRecord& record) {
+    return claimed.contains(record.identity()) || (has_own && !is_here(record));
+  });
+  AddedSites added;
+  for (const auto& [identity, its] : by_kernel(records)) {
+    program.kernels.push_back({.name = its.front().kernel().name,
+                               .compiled = recorded_figures(its, program.target),
+                               .gpu_time_share = time_share(its, all_seconds, complete)});
+    for (const ProfileRecord& record : its) {
+      const HostFrame* frame = own_frame(record);
+      added.add(launch_of_record(record, frame != nullptr ? frame->where : Location(), program.kernels.size() - 1),
+                record);
+    }
+  }
+  added.append_to(program, all_seconds);
+}
+
+}  // namespace kernlint

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/rule.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+struct Cause {
+  std::string text;
+  std::string advice;
+};
+
+std::optional<Cause> bad_dimension(const char* what, const Dimensions& sizes,
+                                   const std::array<std::int64_t, 3>& limits) {
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    const auto size = sizes[axis].constant;
+    const char name = "xyz"[axis];
+    if (size == 0) {
+      return Cause{fmt::format("{} {} was 0", what, name),
+                   "round the size up, and skip the launch when there is no work"};
+    }
+    if (size > limits[axis]) {
+      return Cause{
+          fmt::format("{} {} was {}, past the limit of {}", what, name, with_commas(*size), with_commas(limits[axis])),
+          "put the large size in grid x, or clamp it and loop in the kernel"};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Cause> too_many_threads(std::int64_t threads, const Measurement& measured) {
+  const int card_limit = measured.card.architecture.threads_per_block;
+  if (threads > card_limit) {
+    return Cause{
+        fmt::format("the block had {} threads, past the limit of {}", with_commas(threads), with_commas(card_limit)),
+        "use a smaller block and a larger grid"};
+  }
+  const RecordedResources& kernel = measured.resources;
+  if (kernel.max_threads == 0 || threads <= kernel.max_threads) return std::nullopt;
+  const bool registers = threads * kernel.registers > measured.card.architecture.registers_per_block;
+  return Cause{
+      fmt::format("the block had {} threads, and the kernel's {} allow {}", with_commas(threads),
+                  registers ? counted(kernel.registers, "register") : "registers or launch bounds", kernel.max_threads),
+      fmt::format("launch at most {} threads, or give the kernel __launch_bounds__({})", kernel.max_threads, threads)};
+}
+
+std::optional<Cause> too_much_shared(std::int64_t bytes, const Measurement& measured) {
+  const auto allowed = measured.resources.max_dynamic_bytes;
+  if (!allowed || bytes <= *allowed) return std::nullopt;
+  const std::int64_t most = measured.card.architecture.shared_opt_in - measured.resources.static_shared_bytes;
+  return Cause{fmt::format("it asked for {} bytes of dynamic shared memory, and the kernel was allowed {}",
+                           with_commas(bytes), with_commas(*allowed)),
+               bytes <= most ? "raise cudaFuncAttributeMaxDynamicSharedMemorySize for this kernel before the launch"
+                             : fmt::format("this card has room for at most {} bytes", with_commas(most))};
+}
+
+std::optional<Cause> cause_of_refusal(const LaunchFacts& facts, const Measurement& measured) {
+  const Architecture& limits = measured.card.architecture;
+  if (auto cause = bad_dimension("grid", facts.grid, limits.max_grid)) return cause;
+  if (auto cause = too_many_threads(volume(facts.block).value_or(0), measured)) return cause;
+  if (auto cause = bad_dimension("block", facts.block, limits.max_block)) return cause;
+  if (auto cause = too_much_shared(facts.dynamic_shared_bytes.constant.value_or(0), measured)) return cause;
+  if (const auto blocks = volume(facts.grid);
+      blocks && measured.error.find("CooperativeLaunchTooLarge") != std::string::npos) {
+    return Cause{fmt::format("its {} cannot all be resident", counted(*blocks, "block")),
+                 "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor"};
+  }
+  if (measured.error.find("NoKernelImage") == std::string::npos) return std::nullopt;
+  return Cause{fmt::format("the program has no code for {}", limits.name()),
+               fmt::format("compile with -arch={}", limits.name())};
+}
+
+void report_refusal(RuleContext& context, const Launch& launch) {
+  const Measurement& measured = *launch.measured;
+  const std::optional<Cause> cause = cause_of_refusal(launch.facts, measured);
+  const std::string which =
+      measured.count == 1 ? "the launch"
+                          : fmt::format("{} of {} launches", with_commas(measured.failed), with_commas(measured.count));
+  Finding& finding =
+      context.report(Severity::error, launch,
+                     fmt::format("the {} refused {} of '{}' with {}{}", measured.card.name, which,
+                                 launch.facts.kernel_name, measured.error, cause ? ": " + cause->text : ""));
+  finding.subject = "refused";
+  finding.advice = cause
+                       ? cause->advice
+                       : "read cudaGetLastError() after the launch: cudaDeviceSynchronize() does not report a refusal";
+}
+
+void report_death(RuleContext& context, const Launch& launch) {
+  const Measurement& measured = *launch.measured;
+  const bool timed_out = measured.failure == LaunchFailure::timed_out;
+  const char* what = timed_out ? "timed out" : "failed";
+  const std::string message =
+      measured.failure_certain
+          ? fmt::format("'{}' {} on the {} with {}", launch.facts.kernel_name, what, measured.card.name, measured.error)
+          : fmt::format(
+                "a kernel {} on the {} with {}, and '{}' is the oldest of the launches that had not been seen to "
+                "finish",
+                what, measured.card.name, measured.error, launch.facts.kernel_name);
+  Finding& finding = context.report(measured.failure_certain ? Severity::error : Severity::warning, launch, message);
+  finding.subject = what;
+  finding.advice = timed_out ? "split the work into launches that each end well within the watchdog's limit"
+                             : "run the program under compute-sanitizer to find the instruction";
+  if (!measured.failure_certain)
+    finding.advice = "record with CUDA_LAUNCH_BLOCKING=1 to be sure which; " + finding.advice;
+}
+
+void check(RuleContext& context) {
+  for (const Launch& launch : context.program.launches) {
+    if (!launch.measured || launch.measured->failure <= LaunchFailure::after_fault) continue;
+    if (launch.measured->failure == LaunchFailure::refused) {
+      report_refusal(context, launch);
+    } else {
+      report_death(context, launch);
+    }
+    if (launch.measured->ambiguous) {
+      context.findings.back().message += " (matched by its shape, which fits more than one launch in the source)";
+    }
+  }
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"launch-failed">() {
+  return {.id = "launch-failed",
+          .severity = Severity::error,
+          .summary = "A recorded launch was refused, timed out or ended in a fault",
+          .needs = Needs::profile,
+          .check = check};
+}
+
+}  // namespace kernlint
