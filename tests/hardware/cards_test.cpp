@@ -70,6 +70,17 @@ TEST(DeviceQuery, ReadsAForumPaste) {
   EXPECT_FALSE(card.watchdog_seconds);
 }
 
+TEST(DeviceQuery, ARealH100AgreesWithTheTable) {
+  const Card card = only_card(read_file("data/devicequery_h100.txt"));
+  const Card listed = find_card("h100");
+  EXPECT_EQ(card.id, listed.id);
+  EXPECT_EQ(card.cores, listed.cores);
+  EXPECT_EQ(card.clock_hz, listed.clock_hz);
+  EXPECT_EQ(card.l2_bytes, listed.l2_bytes);
+  EXPECT_EQ(card.memory_bytes, 85017493504);
+  EXPECT_NEAR(card.memory_bytes_per_second.value(), listed.memory_bytes_per_second.value(), 5e9);
+}
+
 TEST(DeviceQuery, ReadsTheFirstVersionOnOneLine) {
   const Card card = only_card(
       "Device 0: \"GeForce 8800 GTS\" Major revision number: 1 Minor revision number: 0 Total amount of global "
