@@ -11,7 +11,9 @@
 #include <cstdlib>
 #include <filesystem>
 #include <set>
+#include <utility>
 
+#include "cli/baseline_options.h"
 #include "model/spelling.h"
 #include "report/escaping.h"
 #include "report/formats.h"
@@ -34,6 +36,10 @@ struct Format {
 constexpr auto formats = std::to_array<Format>({
     {"text", ".txt", text_report},
     {"json", ".json", json_report},
+    {"sarif", ".sarif", sarif_report},
+    {"github", "", github_report},
+    {"gitlab", "", gitlab_report},
+    {"markdown", ".md", markdown_report},
 });
 
 struct Output {
@@ -163,25 +169,36 @@ std::vector<Option> reporting_options() {
        false,
        {"error", "warning", "never"}},
       {"--require-complete", "", "Exit with 2 when a file was only partly analysed"},
+      {"--baseline", "FILE", "Fail only on what is new or worse than in this baseline"},
+      {"--known", "", "Show the findings that the baseline has too"},
+      {"--write-baseline", "FILE", "Record this run's findings and figures, and exit with 0"},
+      {"--allow-incomplete", "", "Write the baseline though some files were not fully analysed"},
   };
 }
 
 void validate_reporting_options(const Arguments& arguments) {
+  validate_baseline(arguments);
   std::set<std::string> taken;
+  const auto claim = [&](const std::string& path) {
+    require_writable(path);
+    if (!taken.insert(real_path(path)).second) throw InputError(fmt::format("'{}' is named for two different things", path));
+  };
+  if (const auto path = arguments.text("--write-baseline")) claim(*path);
+  for (const char* input : {"--baseline", "--profile", "--ptxas-log", "--config"}) {
+    for (const std::string& path : arguments.all(input)) taken.insert(real_path(path));
+  }
   for (const Output& output : outputs_of(arguments)) {
-    if (output.path.empty()) continue;
-    require_writable(output.path);
-    if (!taken.insert(real_path(output.path)).second) {
-      throw InputError(fmt::format("'{}' is named for two different things", output.path));
-    }
+    if (!output.path.empty()) claim(output.path);
   }
 }
 
 int deliver_report(Report& report, const Arguments& arguments) {
+  apply_baseline(report, arguments);
   const std::vector<Output> outputs = outputs_of(arguments);
   for (const Output& output : outputs) write_output(report, output, arguments);
   explain_on_standard_error(report, outputs.front(), arguments);
-  return verdict(report, arguments);
+  write_baseline(report, arguments);
+  return arguments.has("--write-baseline") ? exit_clean : verdict(report, arguments);
 }
 
 }  // namespace kernlint

@@ -95,7 +95,8 @@ class TextWriter {
       if (file.status != FileStatus::complete) write_problem(file);
     }
     // A log or a profile without sources has nothing else to show.
-    if (presentation_.kernels || report_.files.empty()) {
+    const bool compiled = std::ranges::any_of(report_.files, [](const FileRow& file) { return !file.toolkit.empty(); });
+    if (presentation_.kernels || (!compiled && report_.functions.empty())) {
       write_table(kernel_table(report_));
       write_table(launch_table(report_));
     }

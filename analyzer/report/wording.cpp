@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "model/spelling.h"
+#include "support/embedded.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -270,6 +271,11 @@ std::string headline(const Report& report) {
   if (summary.files_partial > 0)
     text += fmt::format("; {} only partly analysed", counted(summary.files_partial, "file"));
   return text;
+}
+
+std::string rule_page(std::string_view rule) {
+  const auto page = embedded_files().find(fmt::format("rules/{}.md", rule));
+  return std::string(page == embedded_files().end() ? "" : page->second);
 }
 
 std::vector<Detail> closing_details(const Report& report) {

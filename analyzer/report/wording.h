@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/report.h"
@@ -69,6 +70,9 @@ std::string describe_fixed(const FixedFinding& fixed);
 
 // "2 errors, 1 warning and 3 notes", "No new findings"
 std::string headline(const Report& report);
+
+// Its page in Markdown, or nothing for a rule that this build lacks.
+std::string rule_page(std::string_view rule);
 
 // The closing lines: cards, coverage, profile and baseline.
 std::vector<Detail> closing_details(const Report& report);

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/report.h"
+#include "model/settings.h"
+
+namespace kernlint {
+
+// Nothing in a baseline changes when code moves within its file: it holds no line number or mangled name.
+struct KnownFinding {
+  std::string file;
+  std::string rule;
+  std::vector<std::string> kernels;  // without template arguments
+  std::string subject;
+  Severity severity = Severity::warning;
+  std::vector<std::string> devices;
+  std::string code;       // a digest of its line, to tell apart findings that are otherwise alike
+  bool measured = false;  // it was found with a profile
+
+  auto operator<=>(const KnownFinding&) const = default;
+};
+
+struct KnownOccupancy {
+  std::string device;
+  std::optional<std::int64_t> threads;  // none for the best that any block size reaches
+  std::optional<std::int64_t> dynamic_shared_bytes;
+  double ratio = 0;
+};
+
+// The worst figures of all units that compile one kernel for one architecture.
+struct KnownKernel {
+  std::string file;
+  std::string name;
+  std::string architecture;
+  std::string identity;
+  int registers = 0;
+  std::int64_t stack_bytes = 0;
+  std::int64_t spill_store_bytes = 0;
+  std::int64_t spill_load_bytes = 0;
+  std::vector<KnownOccupancy> occupancy;
+  const KernelRow* row = nullptr;  // where it was made from a report
+};
+
+struct Baseline {
+  std::string path;
+  std::vector<std::string> toolkits;
+  std::vector<std::string> devices;
+  std::vector<std::string> files;  // those that were analysed
+  std::vector<KnownKernel> kernels;
+  std::vector<KnownFinding> findings;
+};
+
+// Of a triaged report, with the findings in the report's order.
+Baseline baseline_of(const Report& report);
+
+// Stored paths are relative to `root`.
+std::string print_baseline(Baseline baseline, const std::string& root);
+
+// Throws InputError, which names `path`.
+Baseline parse_baseline(std::string_view bytes, const std::string& path, const std::string& root);
+
+// The top of the Git checkout that holds the working directory, else the working directory.
+std::string checkout_root();
+
+// The settings that hold for a file.
+using SettingsLookup = std::function<const Settings&(const std::string& file)>;
+
+// Sets the state of each finding and the report's comparison, and raises resource-regression.
+void compare_with_baseline(Report& report, const Baseline& baseline, const SettingsLookup& settings_for);
+
+}  // namespace kernlint

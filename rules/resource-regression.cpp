@@ -1,0 +1,15 @@
+#include "model/rule.h"
+
+namespace kernlint {
+
+// It needs the whole run, so engine/baseline_comparison.cpp raises it.
+template <>
+Rule define_rule<"resource-regression">() {
+  return {.id = "resource-regression",
+          .severity = Severity::error,
+          .summary = "A kernel has lower occupancy, more stack or more spills than in the baseline",
+          .needs = Needs::baseline,
+          .thresholds = {{"stack-bytes", 0}, {"spill-bytes", 0}, {"occupancy", 0}}};
+}
+
+}  // namespace kernlint
