@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "hardware/occupancy.h"
+#include "hardware/best_occupancy.h"
 #include "model/glob.h"
 #include "model/report.h"
 #include "model/rule.h"
@@ -39,10 +39,12 @@ class BudgetCheck {
     check_most(&Budget::max_spill_bytes, "max-spill-bytes",
                std::max(compiled.spill_store_bytes, compiled.spill_load_bytes), "byte", " of spills");
     std::int64_t dynamic = 0;
-    for (const Launch* launch : launches_) dynamic = std::max(dynamic, launch->facts.dynamic_shared_bytes.constant.value_or(0));
+    for (const Launch* launch : launches_)
+      dynamic = std::max(dynamic, launch->facts.dynamic_shared_bytes.constant.value_or(0));
     constexpr std::int64_t beyond_any_card = std::int64_t{1} << 40;
     check_most(&Budget::max_shared_bytes, "max-shared-bytes",
-               compiled.resources.static_shared_bytes + std::min(dynamic, beyond_any_card), "byte", " of shared memory");
+               compiled.resources.static_shared_bytes + std::min(dynamic, beyond_any_card), "byte",
+               " of shared memory");
     check_occupancy(compiled);
   }
 
@@ -50,7 +52,8 @@ class BudgetCheck {
   // A later budget overrides an earlier one, so that a general limit can have exceptions.
   template <class Limit>
   [[nodiscard]] const Budget* setter_of(Limit Budget::* limit) const {
-    const auto last = std::find_if(budgets_.rbegin(), budgets_.rend(), [&](const Budget* budget) { return (budget->*limit).has_value(); });
+    const auto last = std::find_if(budgets_.rbegin(), budgets_.rend(),
+                                   [&](const Budget* budget) { return (budget->*limit).has_value(); });
     return last == budgets_.rend() ? nullptr : *last;
   }
 
@@ -58,15 +61,21 @@ class BudgetCheck {
     const Severity severity = certain && !target_.approximate ? Severity::error : Severity::warning;
     Finding& finding = context_.report(severity, kernel_, fmt::format("'{}' {}", kernel_.name, breach));
     finding.subject = key;
-    finding.notes.push_back({{}, fmt::format("{} sets {} for '{}'", std::filesystem::path(context_.settings.file).filename().string(), key, budget.kernels)});
+    finding.notes.push_back(
+        {{},
+         fmt::format("{} sets {} for '{}'", std::filesystem::path(context_.settings.file).filename().string(), key,
+                     budget.kernels)});
     finding.advice = "bring the kernel within its budget, or add a later budget for it alone";
     return finding;
   }
 
-  void check_most(std::optional<std::int64_t> Budget::* limit, const char* key, std::int64_t used, const char* unit, const char* kind) {
+  void check_most(std::optional<std::int64_t> Budget::* limit, const char* key, std::int64_t used, const char* unit,
+                  const char* kind) {
     const Budget* budget = setter_of(limit);
     if (budget == nullptr || used <= *(budget->*limit)) return;
-    raise(*budget, key, fmt::format("uses {}{} on {}, over its budget of {}", counted(used, unit), kind, target_.compiled_for, with_commas(*(budget->*limit))));
+    raise(*budget, key,
+          fmt::format("uses {}{} on {}, over its budget of {}", counted(used, unit), kind, target_.compiled_for,
+                      with_commas(*(budget->*limit))));
   }
 
   void check_occupancy(const CompiledKernel& compiled) {
@@ -74,13 +83,16 @@ class BudgetCheck {
     if (budget == nullptr) return;
     const Launch* lowest = nullptr;
     for (const Launch* launch : launches_) {
-      if (launch->occupancy && (lowest == nullptr || launch->occupancy->ratio < lowest->occupancy->ratio)) lowest = launch;
+      if (launch->occupancy && (lowest == nullptr || launch->occupancy->ratio < lowest->occupancy->ratio))
+        lowest = launch;
     }
-    const double ratio = lowest != nullptr ? lowest->occupancy->ratio : best_occupancy_of(target_.card.architecture, compiled);
+    const double ratio =
+        lowest != nullptr ? lowest->occupancy->ratio : best_occupancy_of(target_.card.architecture, compiled);
     if (ratio >= *budget->min_occupancy - 1e-9) return;
-    Finding& finding = raise(*budget, "min-occupancy",
-                             fmt::format("reaches {}{:.3g}% occupancy on {}, under its budget of {:.3g}%", lowest != nullptr ? "" : "at best ",
-                                         ratio * 100, target_.card.id, *budget->min_occupancy * 100));
+    Finding& finding = raise(
+        *budget, "min-occupancy",
+        fmt::format("reaches {}{:.3g}% occupancy on {}, under its budget of {:.3g}%",
+                    lowest != nullptr ? "" : "at best ", ratio * 100, target_.card.id, *budget->min_occupancy * 100));
     if (lowest != nullptr) finding.notes.insert(finding.notes.begin(), {lowest->facts.where, "at this launch"});
   }
 
@@ -91,7 +103,9 @@ class BudgetCheck {
     for (const Launch* launch : launches_) {
       const bool measured = launch->measured && launch->measured->on_target && launch->measured->max_seconds;
       const bool bounded = !measured && launch->time.at_least > budget->max_seconds;
-      const auto seconds = measured ? launch->measured->max_seconds : bounded ? launch->time.at_least : launch->time.estimate;
+      const auto seconds = measured  ? launch->measured->max_seconds
+                           : bounded ? launch->time.at_least
+                                     : launch->time.estimate;
       if (seconds <= budget->max_seconds) continue;
       const char* verb = measured ? "took" : bounded ? "takes at least" : "takes an estimated";
       Finding& finding = raise(*budget, "max-seconds",

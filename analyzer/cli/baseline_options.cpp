@@ -53,7 +53,8 @@ void apply_baseline(Report& report, const Arguments& arguments) {
     const std::string folder = file.empty() ? real_path(".") : std::filesystem::path(file).parent_path().string();
     const auto [entry, added] = by_folder.try_emplace(folder);
     if (!added) return entry->second;
-    const std::string source = arguments.has("--config") ? real_path(*arguments.text("--config")) : find_settings_file(folder);
+    const std::string source =
+        arguments.has("--config") ? real_path(*arguments.text("--config")) : find_settings_file(folder);
     if (!source.empty()) entry->second = read_settings(source, all_rules());
     return entry->second;
   };
@@ -64,11 +65,13 @@ void write_baseline(const Report& report, const Arguments& arguments) {
   const auto path = arguments.text("--write-baseline");
   if (!path) return;
   if (const std::string reason = why_incomplete(report); !reason.empty() && !arguments.has("--allow-incomplete")) {
-    throw InputError(fmt::format("the baseline was not written, as {}; --allow-incomplete writes it all the same", reason));
+    throw InputError(
+        fmt::format("the baseline was not written, as {}; --allow-incomplete writes it all the same", reason));
   }
   const Baseline baseline = baseline_of(report);
   write_file_atomically(*path, print_baseline(baseline, checkout_root()));
-  fmt::print(stderr, "kernlint: wrote the baseline of {} to {}\n", counted(std::ssize(baseline.files), "file"), printable(*path));
+  fmt::print(stderr, "kernlint: wrote the baseline of {} to {}\n", counted(std::ssize(baseline.files), "file"),
+             printable(*path));
 }
 
 }  // namespace kernlint

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -40,6 +41,7 @@ constexpr auto formats = std::to_array<Format>({
     {"github", "", github_report},
     {"gitlab", "", gitlab_report},
     {"markdown", ".md", markdown_report},
+    {"html", ".html", html_report},
 });
 
 struct Output {
@@ -100,11 +102,35 @@ bool wants_colour(const Arguments& arguments) {
   return isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
 }
 
+// Files with findings come first, and the rest while there is room.
+std::map<std::string, std::string> read_sources(const Report& report) {
+  std::vector<std::string> wanted;
+  wanted.reserve(report.findings.size() + report.kernels.size() + report.launches.size());
+  for (const Finding& finding : report.findings) wanted.push_back(finding.where.file);
+  for (const KernelRow& kernel : report.kernels) wanted.push_back(kernel.in_library ? "" : kernel.where.file);
+  for (const LaunchRow& launch : report.launches) wanted.push_back(launch.in_library ? "" : launch.where.file);
+  constexpr std::int64_t largest_file = 4 << 20;
+  std::int64_t room = 32 << 20;
+  std::map<std::string, std::string> sources;
+  std::set<std::string> tried;
+  for (const std::string& file : wanted) {
+    if (std::error_code ignored; !tried.insert(file).second || !fs::is_regular_file(file, ignored)) continue;
+    try {
+      const std::string text = decode_text(read_file(file, std::min(room, largest_file)));
+      room -= std::ssize(sources[file] = text);
+    } catch (const InputError&) {
+      continue;  // the page says that it lacks this file
+    }
+  }
+  return sources;
+}
+
 void write_output(const Report& report, const Output& output, const Arguments& arguments) {
-  const Presentation presentation{.notes = arguments.has("--notes"),
-                                  .known = arguments.has("--known"),
-                                  .kernels = arguments.has("--kernels"),
-                                  .colour = output.path.empty() && wants_colour(arguments)};
+  Presentation presentation{.notes = arguments.has("--notes"),
+                            .known = arguments.has("--known"),
+                            .kernels = arguments.has("--kernels"),
+                            .colour = output.path.empty() && wants_colour(arguments)};
+  if (output.format->name == "html") presentation.sources = read_sources(report);
   const std::string bytes = output.format->write(report, presentation);
   if (output.path.empty()) {
     std::fwrite(bytes.data(), 1, bytes.size(), stdout);
@@ -181,7 +207,8 @@ void validate_reporting_options(const Arguments& arguments) {
   std::set<std::string> taken;
   const auto claim = [&](const std::string& path) {
     require_writable(path);
-    if (!taken.insert(real_path(path)).second) throw InputError(fmt::format("'{}' is named for two different things", path));
+    if (!taken.insert(real_path(path)).second)
+      throw InputError(fmt::format("'{}' is named for two different things", path));
   };
   if (const auto path = arguments.text("--write-baseline")) claim(*path);
   for (const char* input : {"--baseline", "--profile", "--ptxas-log", "--config"}) {

@@ -74,8 +74,8 @@ std::vector<Change> changes_of(const KnownKernel& before, const KnownKernel& aft
   const auto add = [&](const std::string& target, const char* quantity, double loss, const char* tolerance,
                        std::string old_figure, std::string new_figure) {
     if (std::abs(loss) <= rule.thresholds.at(tolerance) + 1e-9) return;
-    changes.push_back({loss > 0 ? ChangeKind::worse : ChangeKind::better, after.name, after.row->where, target, quantity,
-                       std::move(old_figure), std::move(new_figure)});
+    changes.push_back({loss > 0 ? ChangeKind::worse : ChangeKind::better, after.name, after.row->where, target,
+                       quantity, std::move(old_figure), std::move(new_figure)});
   };
   const auto add_bytes = [&](const char* quantity, std::int64_t KnownKernel::* bytes, const char* tolerance) {
     add(after.architecture, quantity, static_cast<double>(after.*bytes - before.*bytes), tolerance,
@@ -95,15 +95,21 @@ std::vector<Change> changes_of(const KnownKernel& before, const KnownKernel& aft
 class Comparer {
  public:
   Comparer(Report& report, const Baseline& baseline, const SettingsLookup& settings_for)
-      : report_(report), before_(baseline), after_(baseline_of(report)), sight_(report, baseline), settings_for_(settings_for),
-        comparison_{.baseline = baseline.path, .toolkits_before = baseline.toolkits, .toolkits_after = after_.toolkits} {}
+      : report_(report),
+        before_(baseline),
+        after_(baseline_of(report)),
+        sight_(report, baseline),
+        settings_for_(settings_for),
+        comparison_{
+            .baseline = baseline.path, .toolkits_before = baseline.toolkits, .toolkits_after = after_.toolkits} {}
 
   void compare() {
     compare_findings();
     compare_kernels();
     for (const std::string& device : after_.devices) {
       if (llvm::is_contained(before_.devices, device)) continue;
-      report_.remarks.push_back(fmt::format("the baseline was not made for {}, so its occupancy there is unknown", device));
+      report_.remarks.push_back(
+          fmt::format("the baseline was not made for {}, so its occupancy there is unknown", device));
     }
     std::ranges::stable_sort(comparison_.changes, {}, &Change::kind);
     report_.comparison = std::move(comparison_);
@@ -134,7 +140,9 @@ class Comparer {
   [[nodiscard]] bool was_sought(const KnownFinding& finding, bool profiled) const {
     const Settings& settings = settings_for_(finding.file);
     const auto judged = [&](const std::string& device) { return llvm::is_contained(after_.devices, device); };
-    const auto hides_it = [&](const Suppression& each) { return each.rule == finding.rule && each.where.file == finding.file; };
+    const auto hides_it = [&](const Suppression& each) {
+      return each.rule == finding.rule && each.where.file == finding.file;
+    };
     return sight_.covers(finding.file) && selects(settings, finding.file) &&
            settings_of_rule(settings, finding.rule).enabled && (profiled || !finding.measured) &&
            std::ranges::all_of(finding.devices, judged) && std::ranges::none_of(report_.suppressed, hides_it);
@@ -146,7 +154,8 @@ class Comparer {
       report_.findings[i].baseline =
           matches[i] ? state_of(before_.findings[*matches[i]], after_.findings[i]) : BaselineState::added;
     }
-    const bool profiled = std::ranges::any_of(report_.kernels, [](const KernelRow& row) { return row.gpu_time_share.has_value(); });
+    const bool profiled =
+        std::ranges::any_of(report_.kernels, [](const KernelRow& row) { return row.gpu_time_share.has_value(); });
     for (const KnownFinding* gone : left_over(before_.findings, matches)) {
       if (was_sought(*gone, profiled)) {
         comparison_.fixed.push_back({gone->rule, gone->severity, gone->file, gone->subject, gone->kernels});
@@ -184,22 +193,25 @@ class Comparer {
     const RuleSettings rule = settings_of_rule(settings_for_(after.file), std::string(regression_rule));
     const std::vector<Change> changes = changes_of(before, after, rule);
     llvm::append_range(comparison_.changes, changes);
-    Finding finding{.rule = std::string(regression_rule),
-                    .severity = *rule.severity,
-                    .where = after.row->where,
-                    .kernels = {after.name},
-                    .advice = "undo the change, or accept it by running with --write-baseline and committing the result",
-                    .gpu_time_share = after.row->gpu_time_share,
-                    .baseline = BaselineState::worsened};
+    Finding finding{
+        .rule = std::string(regression_rule),
+        .severity = *rule.severity,
+        .where = after.row->where,
+        .kernels = {after.name},
+        .advice = "undo the change, or accept it by running with --write-baseline and committing the result",
+        .gpu_time_share = after.row->gpu_time_share,
+        .baseline = BaselineState::worsened};
     std::vector<std::string> losses;
     for (const Change& change : changes) {
       if (change.kind != ChangeKind::worse) continue;
       const bool of_card = change.target != after.architecture;
-      losses.push_back(fmt::format("{}{} {} -> {}", change.quantity, of_card ? " on " + change.target : "", change.before, change.after));
+      losses.push_back(fmt::format("{}{} {} -> {}", change.quantity, of_card ? " on " + change.target : "",
+                                   change.before, change.after));
       llvm::append_range(finding.devices, of_card ? std::vector{change.target} : after.row->devices);
     }
     if (losses.empty() || !rule.enabled) return;
-    finding.message = fmt::format("'{}' is worse than the baseline on {}: {}", after.name, after.architecture, fmt::join(losses, ", "));
+    finding.message = fmt::format("'{}' is worse than the baseline on {}: {}", after.name, after.architecture,
+                                  fmt::join(losses, ", "));
     explain(finding, before, after);
     report_.findings.push_back(std::move(finding));
   }
@@ -211,14 +223,18 @@ class Comparer {
     if (const std::string change = describe_toolkit_change(comparison_); !change.empty()) {
       finding.message += "; the toolkit " + change;
     }
-    if (before.name != after.name) finding.notes.push_back({{}, fmt::format("it takes the place of '{}'", before.name)});
+    if (before.name != after.name)
+      finding.notes.push_back({{}, fmt::format("it takes the place of '{}'", before.name)});
     std::vector<VariableRow> variables = after.row->local_variables;
     std::ranges::stable_sort(variables, std::greater(), &VariableRow::bytes);
     variables.resize(after.stack_bytes > before.stack_bytes ? std::min<std::size_t>(variables.size(), 3) : 0);
     for (const VariableRow& variable : variables) {
-      finding.notes.push_back({variable.where, fmt::format("'{}' takes {} of the stack", variable.name, counted(variable.bytes, "byte"))});
+      finding.notes.push_back(
+          {variable.where, fmt::format("'{}' takes {} of the stack", variable.name, counted(variable.bytes, "byte"))});
     }
-    const auto exact = [&](const CardRow& card) { return !card.approximate && llvm::is_contained(finding.devices, card.id); };
+    const auto exact = [&](const CardRow& card) {
+      return !card.approximate && llvm::is_contained(finding.devices, card.id);
+    };
     if (std::ranges::none_of(report_.cards, exact)) finding.severity = std::min(finding.severity, Severity::warning);
   }
 

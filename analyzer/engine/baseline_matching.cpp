@@ -92,8 +92,9 @@ Sight::Sight(const Report& report, const Baseline& baseline) {
     whole_ = whole_ && file.status == FileStatus::complete;
   }
   for (const KernelRow& kernel : report.kernels) files_with_kernels_.insert(kernel.where.file);
-  whole_ = whole_ && (!report.shard || report.shard->count == 1) &&
-           std::ranges::all_of(baseline.files, [&](const auto& file) { return statuses_.contains(file) || is_gone(file); });
+  whole_ =
+      whole_ && (!report.shard || report.shard->count == 1) &&
+      std::ranges::all_of(baseline.files, [&](const auto& file) { return statuses_.contains(file) || is_gone(file); });
 }
 
 bool Sight::is_gone(const std::string& file) const {
@@ -118,12 +119,14 @@ Matches match_findings(const std::vector<KnownFinding>& before, const std::vecto
     matcher.pair_off(reach, [](const KnownFinding& finding) {
       return finding_keys(finding, fmt::format("{} {}", spelling(finding.severity), finding.code));
     });
-    matcher.pair_off(reach, [](const KnownFinding& finding) { return finding_keys(finding, spelling(finding.severity)); });
+    matcher.pair_off(reach,
+                     [](const KnownFinding& finding) { return finding_keys(finding, spelling(finding.severity)); });
     matcher.pair_off(reach, [](const KnownFinding& finding) { return finding_keys(finding, ""); });
   }
   // The same line of code, in a kernel that was renamed or put into a namespace.
   matcher.pair_off(Reach::same_file, [](const KnownFinding& finding) {
-    return finding.code.empty() ? Keys() : Keys{fmt::format("{}\n{}\n{}\n", finding.rule, finding.subject, finding.code)};
+    return finding.code.empty() ? Keys()
+                                : Keys{fmt::format("{}\n{}\n{}\n", finding.rule, finding.subject, finding.code)};
   });
   return matcher.matches();
 }
@@ -143,8 +146,9 @@ Matches match_kernels(const std::vector<KnownKernel>& before, const std::vector<
     matcher.pair_off(reach, [](const KnownKernel& kernel) { return kernel_key(kernel, kernel.name); });
   }
   // An instantiation that took another's place, as when a tile grows.
-  matcher.pair_off(Reach::same_file,
-                   [](const KnownKernel& kernel) { return kernel_key(kernel, without_template_arguments(kernel.name)); });
+  matcher.pair_off(Reach::same_file, [](const KnownKernel& kernel) {
+    return kernel_key(kernel, without_template_arguments(kernel.name));
+  });
   return matcher.matches();
 }
 

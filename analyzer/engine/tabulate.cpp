@@ -1,10 +1,9 @@
 #include "engine/tabulate.h"
 
-#include <algorithm>
 #include <iterator>
 #include <utility>
 
-#include "hardware/occupancy.h"
+#include "hardware/best_occupancy.h"
 #include "support/symbols.h"
 
 namespace kernlint {
@@ -33,16 +32,6 @@ std::string identity_of(const Kernel& kernel) {
   return symbol.empty() ? kernel.name : symbol_identity(symbol);
 }
 
-double best_occupancy(const Architecture& architecture, const CompiledKernel& kernel) {
-  const int most =
-      std::min(kernel.max_threads.value_or(architecture.threads_per_block), architecture.threads_per_block);
-  double best = 0;
-  for (int threads = most; threads > 0 && best < 1; threads -= 32) {
-    best = std::max(best, compute_occupancy(architecture, kernel.resources, threads, 0).ratio);
-  }
-  return best;
-}
-
 void add_figures(KernelRow& row, const CompiledKernel& compiled, const Card& card) {
   if (!compiled.architecture.empty()) row.architecture = compiled.architecture;
   row.final_figures = compiled.final_figures;
@@ -53,7 +42,7 @@ void add_figures(KernelRow& row, const CompiledKernel& compiled, const Card& car
   row.spill_load_bytes = compiled.spill_load_bytes;
   row.barriers = compiled.resources.barriers;
   row.max_threads = compiled.max_threads;
-  row.best_occupancy[card.id] = best_occupancy(card.architecture, compiled);
+  row.best_occupancy[card.id] = best_occupancy_of(card.architecture, compiled);
 }
 
 KernelRow kernel_row(const Kernel& kernel, const Target& target) {

@@ -51,7 +51,8 @@ std::string github_report(const Report& report, const Presentation& presentation
   }
   for (const Finding& finding : report.findings) {
     if (!is_shown(finding, presentation)) continue;
-    text += annotation(report, finding.severity, finding.where, "kernlint " + finding.rule, describe_in_full(report, finding));
+    text += annotation(report, finding.severity, finding.where, "kernlint " + finding.rule,
+                       describe_in_full(report, finding));
   }
   return text + "kernlint: " + headline(report) + "\n";
 }

@@ -35,7 +35,9 @@ std::string gitlab_report(const Report& report, const Presentation& presentation
   }
   for (const Finding& finding : report.findings) {
     if (!is_shown(finding, {.notes = presentation.notes, .known = true})) continue;
-    const char* severity = finding.severity == Severity::error ? "critical" : finding.severity == Severity::warning ? "major" : "info";
+    const char* severity = finding.severity == Severity::error     ? "critical"
+                           : finding.severity == Severity::warning ? "major"
+                                                                   : "info";
     issues.push_back(issue(finding.rule, severity, anchor_of(report, finding), finding.message, finding.fingerprint));
   }
   return issues.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";

@@ -42,7 +42,8 @@ std::string bounded(const std::vector<std::string>& lines) {
   std::string text;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (text.size() + lines[i].size() > section_limit) {
-      return text + fmt::format("\n{} more are in the other formats.\n", with_commas(std::ssize(lines) - std::ptrdiff_t(i)));
+      return text +
+             fmt::format("\n{} more are in the other formats.\n", with_commas(std::ssize(lines) - std::ptrdiff_t(i)));
     }
     text += lines[i] + "\n";
   }
@@ -98,7 +99,8 @@ std::string findings(const Report& report, const Presentation& presentation) {
 std::string fixed(const Comparison& comparison, const Presentation& presentation) {
   std::vector<std::string> lines;
   for (const FixedFinding& finding : comparison.fixed) {
-    if (presentation.notes || finding.severity != Severity::note) lines.push_back("- " + text_of(describe_fixed(finding)));
+    if (presentation.notes || finding.severity != Severity::note)
+      lines.push_back("- " + text_of(describe_fixed(finding)));
   }
   return lines.empty() ? "" : "\n### Fixed\n\n" + bounded(lines);
 }
@@ -111,8 +113,9 @@ std::string markdown_report(const Report& report, const Presentation& presentati
   for (const Detail& detail : closing_details(report)) {
     closing.push_back(fmt::format("- **{}:** {}", detail.label, text_of(detail.text)));
   }
-  return fmt::format("## kernlint: {}\n{}{}{}{}\n### This run\n\n{}", headline(report), problems(report), changes(comparison),
-                     findings(report, presentation), fixed(comparison, presentation), bounded(closing));
+  return fmt::format("## kernlint: {}\n{}{}{}{}\n### This run\n\n{}", headline(report), problems(report),
+                     changes(comparison), findings(report, presentation), fixed(comparison, presentation),
+                     bounded(closing));
 }
 
 }  // namespace kernlint

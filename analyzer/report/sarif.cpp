@@ -110,7 +110,8 @@ Json rule_of(const Rule& rule) {
   const std::string page = rule_page(rule.id);
   const std::string summary = fmt::format("{}.", rule.summary);
   std::string name;
-  for (const llvm::StringRef word : llvm::split(rule.id, '-')) name += word.take_front().upper() + word.drop_front().str();
+  for (const llvm::StringRef word : llvm::split(rule.id, '-'))
+    name += word.take_front().upper() + word.drop_front().str();
   return {{"id", rule.id},
           {"name", name},
           {"shortDescription", {{"text", summary}}},

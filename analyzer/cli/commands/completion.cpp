@@ -72,7 +72,8 @@ std::string bash_script() {
       for (const std::string& name : names_of(option)) {
         names.push_back(name);
         if (option.value.empty()) continue;
-        cases += fmt::format("    '{} {} '*) {} ;;\n", command.name, name, bash_reply(candidates_for(option.value, option.choices)));
+        cases += fmt::format("    '{} {} '*) {} ;;\n", command.name, name,
+                             bash_reply(candidates_for(option.value, option.choices)));
       }
     }
     cases += fmt::format("    '{0} '*' -'*) {1} ;;\n    '{0} '*) {2} ;;\n", command.name, bash_reply({names}),
@@ -108,13 +109,18 @@ std::string zsh_script() {
     commands += fmt::format("    {}\n", zsh_word(command.name + ":" + command.summary));
     cases += fmt::format("    {}) _arguments -S", command.name);
     for (const Option& option : options_of(command)) {
-      const std::string value = option.value.empty() ? "" : fmt::format(":{}:{}", option.value, zsh_action(candidates_for(option.value, option.choices)));
+      const std::string value =
+          option.value.empty()
+              ? ""
+              : fmt::format(":{}:{}", option.value, zsh_action(candidates_for(option.value, option.choices)));
       for (const std::string& name : names_of(option)) {
-        cases += " \\\n      " + zsh_word(fmt::format("{}{}[{}]{}", option.repeatable ? "*" : "", name, backslashed(option.help, "[]:"), value));
+        cases += " \\\n      " + zsh_word(fmt::format("{}{}[{}]{}", option.repeatable ? "*" : "", name,
+                                                      backslashed(option.help, "[]:"), value));
       }
     }
     if (!command.positional.empty()) {
-      cases += " \\\n      " + zsh_word(fmt::format("*:{}:{}", command.positional, zsh_action(candidates_for(command.positional))));
+      cases += " \\\n      " +
+               zsh_word(fmt::format("*:{}:{}", command.positional, zsh_action(candidates_for(command.positional))));
     }
     cases += " ;;\n";
   }
@@ -146,7 +152,8 @@ std::string fish_candidates(const Candidates& candidates) {
 std::string fish_script() {
   std::string script;
   for (const Command& command : all_commands()) {
-    script += fmt::format("complete -c kernlint -n __fish_use_subcommand -f -a {} -d {}\n", command.name, fish_word(command.summary));
+    script += fmt::format("complete -c kernlint -n __fish_use_subcommand -f -a {} -d {}\n", command.name,
+                          fish_word(command.summary));
     const std::string start = fmt::format("complete -c kernlint -n '__fish_seen_subcommand_from {}'", command.name);
     // One -F on a line without an option would offer files after every option too.
     if (const Candidates candidates = candidates_for(command.positional); !candidates.files) {
@@ -165,7 +172,8 @@ std::string fish_script() {
 }
 
 int run(const Arguments& arguments) {
-  const std::map<Words, std::string (*)()> scripts = {{{"bash"}, bash_script}, {{"fish"}, fish_script}, {{"zsh"}, zsh_script}};
+  const std::map<Words, std::string (*)()> scripts = {
+      {{"bash"}, bash_script}, {{"fish"}, fish_script}, {{"zsh"}, zsh_script}};
   const auto script = scripts.find(arguments.positional);
   if (script == scripts.end()) throw InputError("completion takes one of bash, fish and zsh");
   fmt::print("{}", script->second());

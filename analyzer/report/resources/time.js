@@ -1,0 +1,70 @@
+import { bars } from "./charts.js";
+import { groupBy, launches, report } from "./data.js";
+import { byId, code, count, duration, fill, html, percent, quiet } from "./dom.js";
+import { place } from "./source.js";
+
+const mostBars = 25;
+
+const caption = (text, total) =>
+  html("p", { class: "caption" }, total > mostBars && `The ${mostBars} longest of ${count(total)}. `, text);
+
+// What is certain of a launch's time, and what is expected.
+function timeOf({ seconds, measured, device }) {
+  if (measured?.device === device && measured.max_seconds !== null) {
+    return { sure: measured.max_seconds, likely: measured.max_seconds, basis: "measured" };
+  }
+  return { sure: seconds.at_least ?? 0, likely: seconds.estimate ?? seconds.at_least, basis: seconds.basis ?? "at least" };
+}
+
+// Times lie many powers of ten apart, so the scale is logarithmic, from one microsecond.
+function watchdogChart(card) {
+  const limit = card.watchdog_seconds;
+  const rows = launches.filter((launch) => launch.device === card.id)
+    .map((launch) => ({ launch, ...timeOf(launch) }))
+    .filter((row) => row.likely !== null)
+    .sort((left, right) => right.likely - left.likely);
+  if (rows.length === 0) return null;
+  const top = Math.max(rows[0].likely, limit ?? 0, 1e-5) * 2;
+  const share = (seconds) => (seconds ? Math.max(Math.log(seconds / 1e-6) / Math.log(top / 1e-6), 0.002) : 0);
+  const toneOf = (seconds) => (!limit || seconds <= limit / 2 ? "plain" : seconds > limit ? "error" : "warning");
+  return [
+    html("h4", {}, limit ? `One launch against the watchdog's limit of ${duration(limit)}` : "One launch; no watchdog is on"),
+    bars(rows.slice(0, mostBars).map(({ launch, sure, likely, basis }) => ({
+      label: [code(launch.kernel ?? "?"), " ", place(launch)],
+      text: [duration(likely), quiet(` ${basis}`)],
+      tone: toneOf(likely),
+      solid: share(sure),
+      faded: share(likely),
+      limit: share(limit),
+    }))),
+    caption("The scale is logarithmic, from 1 µs. Solid is measured or a lower bound; pale is estimated.", rows.length),
+  ];
+}
+
+function measuredChart(card) {
+  const ran = report.kernels.filter((kernel) => kernel.gpu_time_share > 0 && kernel.devices.includes(card.id));
+  if (ran.length === 0) return null;
+  ran.sort((left, right) => right.gpu_time_share - left.gpu_time_share);
+  const recorded = groupBy(launches, (row) =>
+    (row.measured && row.device === card.id ? [`${row.kernel_file}\n${row.kernel_identity}`] : []));
+  const total = (kernel) => (recorded.get(`${kernel.file}\n${kernel.identity}`) ?? [])
+    .reduce((sum, { measured }) => sum + (measured.count - measured.failed) * measured.mean_seconds, 0);
+  return [
+    html("h4", {}, "Measured time by kernel"),
+    bars(ran.slice(0, mostBars).map((kernel) => ({
+      label: code(kernel.name),
+      text: [percent(kernel.gpu_time_share), total(kernel) > 0 && quiet(` ${duration(total(kernel))}`)],
+      solid: kernel.gpu_time_share,
+    }))),
+    caption("Shares of all kernel time in the profile.", ran.length),
+  ];
+}
+
+export function showTime() {
+  const card = report.devices.find((row) => row.id === byId("card").value);
+  for (const [id, draw] of [["watchdog", watchdogChart], ["measured", measuredChart]]) {
+    const chart = card && draw(card);
+    fill(byId(id), chart).hidden = !chart;
+  }
+  byId("time").hidden = byId("watchdog").hidden && byId("measured").hidden;
+}
