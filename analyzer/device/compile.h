@@ -25,7 +25,7 @@ struct CompilerOutput {
   std::string ptxas_log;
   std::string link_log;                   // under -rdc
   std::string local_access_listing;       // from nvdisasm, for kernels that spill
-  std::vector<std::string> dependencies;  // every file that was read
+  std::vector<std::string> dependencies;  // every file that was read; where that is unknown, empty and not to be cached
 };
 
 // Raise this when the commands that are run, or the fields above, change.

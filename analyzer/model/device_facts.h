@@ -62,7 +62,6 @@ struct SpillSite {
   int stores = 0;
   int loads = 0;
   bool in_loop = false;
-  std::int64_t lowest_offset = 0;  // in the frame
 };
 
 // One kernel as ptxas or nvlink reported it, with the functions that it calls counted in.
@@ -87,6 +86,7 @@ struct CompiledKernel {
   std::vector<FunctionFrame> frames;  // its own first; empty where an old log gives only a total
   std::vector<UnboundedCall> unbounded_calls;
   std::vector<SpillSite> spill_sites;  // empty without nvdisasm
+  std::vector<Location> own_lines;     // for a kernel that takes a lambda: the lines of the project that it holds
 };
 
 struct DeviceFacts {

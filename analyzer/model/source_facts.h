@@ -31,6 +31,7 @@ struct LaunchBounds {
   Location where;  // the whole attribute; its length is 0 where a macro hides it from an edit
   std::int64_t max_threads = 0;
   std::optional<std::int64_t> min_blocks;
+  Location min_blocks_where;  // the second argument; its length is 0 where a macro hides it
 };
 
 struct KernelParameter {

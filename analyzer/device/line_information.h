@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "device/stage.h"
+
+namespace kernlint {
+
+// The PTX with the user's paths in its .file directives, and with Clang's comments on inlining turned into the
+// `inlined_at` that nvcc writes.
+std::string with_user_line_information(std::string_view ptx, const Stage& stage);
+
+// The compilers write a quote in a file's name in a way that ptxas rejects.
+std::string acceptable_to_ptxas(std::string_view ptx);
+
+}  // namespace kernlint

@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/rule.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+constexpr std::size_t most_notes = 3;
+constexpr std::int64_t register_bytes = 4;
+
+std::string reason(const LocalVariable& variable) {
+  switch (variable.cause) {
+    case LocalCause::parameter_copy:
+      return ": each thread makes its own copy of this parameter";
+    case LocalCause::address_escapes:
+      return ": its address reaches a function that was not inlined";
+    case LocalCause::dynamic_index:
+      return ": it is indexed at run time";
+    case LocalCause::loop_not_unrolled:
+      return ": a loop over it is not unrolled";
+    case LocalCause::other:
+      break;
+  }
+  return "";
+}
+
+bool fits_in_registers(const LocalVariable& variable, const Program& program) {
+  return variable.bytes < register_bytes * program.target.card.architecture.registers_per_thread;
+}
+
+std::string advice(const LocalVariable& variable, const Program& program) {
+  if (program.unit.device_debug) return "a debug build (-G) keeps arrays in local memory: check a release build";
+  if (variable.cause == LocalCause::parameter_copy) {
+    return variable.avoid_copy.empty() ? "leave the parameter unchanged, and copy only the members that change" : "";
+  }
+  if (!fits_in_registers(variable, program)) {
+    return "it is too large for registers: make it smaller, or share it among the block in shared memory";
+  }
+  switch (variable.cause) {
+    case LocalCause::address_escapes:
+      return "let the function be inlined, or pass and return values";
+    case LocalCause::dynamic_index:
+      return "index it only by constants and counters of unrolled loops, or move it to shared memory";
+    case LocalCause::loop_not_unrolled:
+      return "unroll every loop that indexes it";
+    default:
+      return "look for 'volatile', a cast of its address, or a pointer that can lead to several objects";
+  }
+}
+
+std::vector<Note> notes_at_uses(const LocalVariable& variable) {
+  std::vector<Note> notes;
+  for (const VariableUse& use : variable.forcing) {
+    const std::string subject = use.text.empty() ? "it" : "'" + use.text + "'";
+    Note note{use.where, subject + " is indexed at run time here, and registers cannot be indexed"};
+    if (use.kind == UseKind::passed) {
+      note.text = use.callee.empty() ? "its address is handed to an indirect call here"
+                                     : fmt::format("its address is handed to '{}' here", use.callee);
+    } else if (use.kind == UseKind::loop_index && !use.loops.empty()) {
+      note = {use.loops.front().where, fmt::format("this loop is not unrolled, so {} is indexed at run time", subject)};
+    }
+    if (notes.size() < most_notes && std::ranges::count(notes, note.where, &Note::where) == 0) notes.push_back(note);
+  }
+  return notes;
+}
+
+// Other files may call a function that is linked on the device, or that the host can call too.
+bool is_private_to_unit(const std::string& symbol, const Program& program) {
+  const auto function = std::ranges::find(program.source.functions, symbol, &SourceFunction::symbol);
+  const bool device_only = function != program.source.functions.end() && function->space == Space::device;
+  return symbol.starts_with("_ZL") || (device_only && !program.unit.relocatable);
+}
+
+std::vector<Fix> fixes(const LocalVariable& variable, const Program& program) {
+  std::vector<Fix> fixes;
+  if (program.unit.device_debug) return fixes;
+  if (variable.cause == LocalCause::parameter_copy && !variable.avoid_copy.empty()) {
+    const bool of_kernel = std::ranges::any_of(
+        variable.avoid_copy, [](const Edit& edit) { return edit.text.find("__grid_constant__") != std::string::npos; });
+    // A reference sees later changes to the argument, which a copy does not.
+    if (!of_kernel || program.target.card.architecture.major >= 7) {
+      fixes.push_back({of_kernel ? "declare it 'const __grid_constant__'" : "pass it by constant reference",
+                       variable.avoid_copy, FixGoal::less_stack, of_kernel});
+    }
+  }
+  std::set<Edit> unroll;
+  std::set<Edit> inlining;
+  std::set<std::string> callees;
+  bool private_callees = true;
+  for (const VariableUse& use : variable.forcing) {
+    for (const ConstantLoop& loop : use.loops) {
+      if (loop.unroll && use.kind == UseKind::loop_index) unroll.insert(*loop.unroll);
+    }
+    if (!use.force_inline) continue;
+    inlining.insert(*use.force_inline);
+    callees.insert("'" + use.callee + "'");
+    private_callees &= is_private_to_unit(use.callee_symbol, program);
+  }
+  if (!unroll.empty() && fits_in_registers(variable, program)) {
+    fixes.push_back({"add '#pragma unroll'", {unroll.begin(), unroll.end()}, FixGoal::less_stack, true});
+  }
+  if (!inlining.empty()) {
+    fixes.push_back({"make " + listed({callees.begin(), callees.end()}) + " __forceinline__",
+                     {inlining.begin(), inlining.end()},
+                     FixGoal::less_stack,
+                     private_callees});
+  }
+  return fixes;
+}
+
+void report_variable(RuleContext& context, const Kernel& kernel, const LocalVariable& variable) {
+  const Program& program = context.program;
+  const bool indexed =
+      std::ranges::any_of(variable.forcing, [](const VariableUse& use) { return use.kind != UseKind::passed; });
+  const bool small = static_cast<double>(variable.bytes) < context.thresholds.at("small_bytes");
+  if (variable.only_for_library || !variable.aggregate || variable.where.file.empty()) return;
+  const bool named = !variable.name.empty();
+  const bool minor =
+      program.unit.device_debug || (small && (!indexed || !named)) || (!named && variable.forcing.empty());
+
+  const std::string size = readable_bytes(variable.bytes);
+  Finding& finding = context.report(minor ? Severity::note : Severity::warning, kernel,
+                                    fmt::format("{} is in local memory in '{}' on {}{}{}",
+                                                named ? fmt::format("'{}' ({})", variable.name, size)
+                                                      : "an object of " + size + " that this line uses",
+                                                kernel.name, program.target.compiled_for, reason(variable),
+                                                variable.accessed_in_loop ? ", and it is accessed in a loop" : ""));
+  finding.where = variable.where;
+  finding.subject = named ? variable.name : "unnamed object";
+  if (named) finding.notes = notes_at_uses(variable);
+  if (kernel.frame.parts.size() > 1) {
+    finding.notes.push_back(
+        {kernel.where, fmt::format("its stack of {} holds {}", readable_bytes(kernel.compiled->stack_bytes),
+                                   describe_parts(kernel.frame))});
+  }
+  finding.advice = advice(variable, program);
+  finding.fixes = fixes(variable, program);
+}
+
+// A log gives only a size. The few bytes that printf and the maths library take cannot be told from an array's.
+void report_logged_stack(RuleContext& context, const Kernel& kernel) {
+  const auto part = std::ranges::find(kernel.frame.parts, FramePartKind::unexplained, &FramePart::kind);
+  if (part == kernel.frame.parts.end() || kernel.in_library) return;
+  const bool large = static_cast<double>(part->bytes) > context.thresholds.at("logged_bytes");
+  Finding& finding = context.report(
+      large ? Severity::warning : Severity::note, kernel,
+      fmt::format("'{}' keeps {} in local memory for each thread", kernel.name, readable_bytes(part->bytes)));
+  finding.advice = "a log does not say what is there: check the source without --ptxas-log to have the variable named";
+}
+
+void check(RuleContext& context) {
+  for (const Kernel& kernel : context.program.kernels) {
+    if (!kernel.compiled) continue;
+    for (const LocalVariable& variable : kernel.frame.variables) report_variable(context, kernel, variable);
+    for (const LocalVariable& object : kernel.frame.unnamed) {
+      if (!kernel.in_library || object.where != kernel.compiled->where) report_variable(context, kernel, object);
+    }
+    if (kernel.compiled->from_log) report_logged_stack(context, kernel);
+  }
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"local-memory">() {
+  return {.id = "local-memory",
+          .summary = "A variable is kept in local memory instead of registers",
+          .needs = Needs::compiler,
+          .thresholds = {{"small_bytes", 16}, {"logged_bytes", 64}},
+          .check = check};
+}
+
+}  // namespace kernlint
