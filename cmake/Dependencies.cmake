@@ -13,7 +13,7 @@ target_include_directories(kernlint_headers SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS
 target_link_libraries(kernlint_headers INTERFACE fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 
 # Loading the shared LLVM takes longer than a whole cached run, so only the parser does it.
-llvm_map_components_to_libnames(llvm_parts Support SupportLSP Demangle Object Symbolize)
+llvm_map_components_to_libnames(llvm_parts Support Demangle Object Symbolize)
 add_library(kernlint_static_llvm INTERFACE)
 target_link_libraries(kernlint_static_llvm INTERFACE ${llvm_parts})
 

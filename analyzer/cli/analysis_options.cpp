@@ -26,6 +26,8 @@ double read_watchdog(const std::string& written) {
   return seconds;
 }
 
+}  // namespace
+
 std::int64_t cache_limit_bytes() {
   const char* written = std::getenv("KERNLINT_CACHE_MEGABYTES");
   unsigned megabytes = 2048;
@@ -34,8 +36,6 @@ std::int64_t cache_limit_bytes() {
   }
   return std::int64_t{megabytes} << 20;
 }
-
-}  // namespace
 
 std::vector<Option> analysis_options() {
   return {

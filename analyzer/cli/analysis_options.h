@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,7 @@ Question read_question(const Arguments& arguments);
 Method read_method(const Arguments& arguments);
 Selection read_selection(const Arguments& arguments);
 std::string read_cache_folder(const Arguments& arguments);
+std::int64_t cache_limit_bytes();
 
 // Runs a plan with a progress bar on a terminal, and looks after the cache.
 Report run_with_progress(Session& session, const Plan& plan, const ProgramVisitor& visit = {});

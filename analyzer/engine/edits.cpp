@@ -48,20 +48,21 @@ std::optional<std::string> apply_edits(std::string_view text, std::vector<Edit> 
   return edited.append(text.substr(copied));
 }
 
-std::optional<std::vector<Overlay>> edited_files(const std::vector<Edit>& edits) {
+std::optional<std::vector<Overlay>> edited_files(const std::vector<Edit>& edits, std::vector<Overlay> unsaved) {
   std::map<std::string, std::vector<Edit>> by_file;
   for (const Edit& edit : edits) by_file[edit.where.file].push_back(edit);
-  std::vector<Overlay> overlays;
   try {
     for (const auto& [file, own] : by_file) {
-      std::optional<std::string> text = apply_edits(read_file(file), own);
+      auto overlay = std::ranges::find(unsaved, file, &Overlay::file);
+      if (overlay == unsaved.end()) overlay = unsaved.insert(overlay, {file, read_file(file)});
+      std::optional<std::string> text = apply_edits(overlay->text, own);
       if (!text) return std::nullopt;
-      overlays.push_back({file, std::move(*text)});
+      overlay->text = std::move(*text);
     }
   } catch (const InputError&) {
     return std::nullopt;
   }
-  return overlays;
+  return unsaved;
 }
 
 }  // namespace kernlint

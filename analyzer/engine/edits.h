@@ -14,7 +14,7 @@ namespace kernlint {
 // Nothing where two edits overlap, or one lies outside the text.
 std::optional<std::string> apply_edits(std::string_view text, std::vector<Edit> edits);
 
-// The same for each file that the edits name, as it is on disk.
-std::optional<std::vector<Overlay>> edited_files(const std::vector<Edit>& edits);
+// The same for each file that the edits name, as it is in `unsaved` or else on disk. The rest of `unsaved` is kept.
+std::optional<std::vector<Overlay>> edited_files(const std::vector<Edit>& edits, std::vector<Overlay> unsaved = {});
 
 }  // namespace kernlint

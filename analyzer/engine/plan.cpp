@@ -106,7 +106,7 @@ Plan make_plan(Session& session, const Selection& selection) {
   }
 
   Toolchains toolchains(session.cache, selection.nvcc);
-  const Inputs inputs = gather_inputs(selection.paths, selection.database);
+  const Inputs inputs = gather_inputs(selection.paths, selection.database, selection.unsaved);
   llvm::append_range(plan.report.remarks, inputs.remarks);
   llvm::append_range(plan.configuration_files, inputs.databases);
   for (const auto& [path, reason] : inputs.refused) plan.report.files.push_back({path, FileStatus::failed, reason});
@@ -115,7 +115,7 @@ Plan make_plan(Session& session, const Selection& selection) {
     const Configuration& configuration = configurations.for_folder(fs::path(command.file).parent_path());
     if (!selects(configuration.settings, command.file)) continue;
     try {
-      check_size(command.file);
+      if (!selection.unsaved) check_size(command.file);
       plan.jobs.push_back(make_job(build_unit(command, selection.extra_flags, toolchains), configuration, question));
     } catch (const InputError& error) {
       plan.report.files.push_back({command.file, FileStatus::failed, error.what()});

@@ -16,6 +16,7 @@ struct Selection {
   std::vector<std::string> extra_flags;
   std::string nvcc;
   std::string settings_file;  // in place of those found above each source
+  bool unsaved = false;       // the paths are files in an editor, which need not be on disk yet
 };
 
 struct Plan {

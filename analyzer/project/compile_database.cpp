@@ -134,6 +134,8 @@ std::string find_compile_database(const std::string& folder) {
     // A database runs programs, so one that any user could have left in /tmp is not picked up.
     if (level != folder && (fs::status(level, ignored).permissions() & fs::perms::sticky_bit) != fs::perms::none) break;
     for (const fs::path& place : usual_places(level)) {
+      // What `kernlint compile-db` wrote for clangd no longer says how the project compiles.
+      if (fs::exists(place / "kernlint-prelude", ignored)) continue;
       if (fs::is_regular_file(place / database_name, ignored)) return real_path(place / database_name);
     }
     if (fs::exists(level / ".git", ignored)) break;

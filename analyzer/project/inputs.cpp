@@ -29,7 +29,7 @@ CompileCommand loose_command(const fs::path& path) {
 
 class Gatherer {
  public:
-  explicit Gatherer(const std::string& database) {
+  Gatherer(const std::string& database, bool unsaved) : unsaved_(unsaved) {
     if (!database.empty()) named_ = &load(named_compile_database(database));
   }
 
@@ -44,6 +44,7 @@ class Gatherer {
     try {
       std::error_code error;
       const fs::file_status status = fs::status(path, error);
+      if (error && unsaved_) return add_file(path);
       if (error) throw InputError(error.message());
       if (fs::is_directory(status)) return add_folder(real_path(path));
       if (!fs::is_regular_file(status)) throw InputError("it is not a regular file");
@@ -148,6 +149,7 @@ class Gatherer {
     }
   }
 
+  bool unsaved_;
   Inputs inputs_;
   std::map<std::string, Database> databases_;
   std::map<std::string, std::string> nearest_;
@@ -156,8 +158,8 @@ class Gatherer {
 
 }  // namespace
 
-Inputs gather_inputs(const std::vector<std::string>& paths, const std::string& database) {
-  Gatherer gatherer(database);
+Inputs gather_inputs(const std::vector<std::string>& paths, const std::string& database, bool unsaved) {
+  Gatherer gatherer(database, unsaved);
   if (paths.empty()) gatherer.add_everything();
   for (const std::string& path : paths) gatherer.add_path(path);
   return std::move(gatherer).finish();

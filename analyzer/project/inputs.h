@@ -21,6 +21,7 @@ struct Inputs {
 
 // The commands for the given files and folders. With no path: all of the database, else the working folder.
 // `database` is -p's value, or empty to look in the usual places. Throws InputError for a -p that is missing or broken.
-Inputs gather_inputs(const std::vector<std::string>& paths, const std::string& database);
+// With `unsaved`, a path that does not exist is taken for a new file.
+Inputs gather_inputs(const std::vector<std::string>& paths, const std::string& database, bool unsaved = false);
 
 }  // namespace kernlint
