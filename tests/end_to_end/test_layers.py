@@ -53,6 +53,15 @@ class Layers(unittest.TestCase):
     def test_the_probe_needs_none_of_the_analyzers_libraries(self):
         self.assertEqual([p for p in includes("cupti_probe") if p[1].split("/")[0] in ("llvm", "nlohmann", "fmt")], [])
 
+    def test_no_two_headers_define_one_type(self):
+        # The linker would merge their members without a word.
+        homes = {}
+        for path in sorted((ROOT / "analyzer").rglob("*.h")):
+            text = path.read_text()
+            namespace = tuple(re.findall(r"^namespace (\S+)", text, re.MULTILINE)[:1])
+            for name in re.findall(r"^(?:struct|class|enum class) (\w+) [{:]", text, re.MULTILINE):
+                self.assertEqual(homes.setdefault((namespace, name), path), path, name)
+
     def test_every_rule_has_its_page(self):
         rules = ROOT / "rules"
         self.assertEqual({p.stem for p in rules.glob("*.cpp")}, {p.stem for p in rules.glob("*.md")})
