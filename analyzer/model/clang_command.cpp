@@ -33,6 +33,7 @@ Arguments host_library(const Unit& unit) {
 
 Arguments toolkit_headers(const Toolchain& toolchain, const ClangSetup& setup) {
   if (toolchain.toolkit_root.empty()) return {"-isystem", setup.prelude_folder + "/toolkit"};
+  if (toolchain.toolkit_root == "/usr") return {};  // named again, it would come before the standard library
   // As system folders they are library code, even where the unit also names them with -I.
   return {"-isystem", toolchain.toolkit_root + "/include", "-isystem", toolchain.toolkit_root + "/include/cccl"};
 }

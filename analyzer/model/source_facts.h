@@ -58,6 +58,7 @@ struct WrongSideCall {
   std::string callee;
   Location callee_where;
   std::vector<Note> path;  // from a kernel to the caller
+  bool callee_is_constexpr = false;
 };
 
 struct SourceFacts {
@@ -70,6 +71,7 @@ struct SourceFacts {
   // Toolkit and system include folders, whose findings are hidden.
   std::vector<std::string> library_folders;
   std::vector<std::string> dependencies;  // every file that was read
+  std::vector<DeviceVariable> globals;    // the project's variables on the device that are outside functions
 };
 
 }  // namespace kernlint

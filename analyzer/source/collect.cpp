@@ -1,21 +1,136 @@
 #include "source/collect.h"
 
+#include <clang/AST/Attr.h>
+#include <llvm/ADT/SetVector.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "source/body_index.h"
+#include "source/call_graph.h"
+#include "source/locals/variables.h"
+#include "source/syntax.h"
+#include "source/wrong_side.h"
+
 namespace kernlint {
+namespace {
+
+using clang::FunctionDecl;
+
+std::optional<LaunchBounds> bounds_of(const ParsedUnit& unit, const FunctionDecl& kernel) {
+  const auto* attribute = kernel.getAttr<clang::CUDALaunchBoundsAttr>();
+  if (attribute == nullptr) return std::nullopt;
+  LaunchBounds bounds{unit.locate(attribute->getRange()),
+                      integer_constant(attribute->getMaxThreads(), unit.context()).value_or(0),
+                      integer_constant(attribute->getMinBlocks(), unit.context())};
+  // Another declaration may repeat it, and an edit that wrote two arguments would lose a third.
+  if (!unit.text_of(attribute->getRange()).starts_with("__launch_bounds__") || attribute->getMaxBlocks() != nullptr ||
+      !kernel.getLocation().isFileID()) {
+    bounds.where.length = 0;
+  }
+  return bounds;
+}
+
+class Collector {
+ public:
+  Collector(const ParsedUnit& unit, const ParseRequest& request)
+      : unit_(unit),
+        relocatable_(request.unit.relocatable),
+        constexpr_runs_on_device_(request.unit.relaxed_constexpr ||
+                                  request.unit.toolchain.kind == CompilerKind::clang) {
+    for (const FunctionDecl* function : unit.functions()) places_.try_emplace(function, places_.size());
+  }
+
+  SourceFacts collect() {
+    SourceFacts facts;
+    const std::vector<const FunctionDecl*> kernels = find_kernels();
+    graph_.explore(kernels, [&](const FunctionDecl& /*user*/, const FunctionUse& use) {
+      return use.function->isConstexpr() || unit_.space_of(*use.function) != Space::host
+                 ? reached_from_kernels_.insert(use.function).second
+                 : false;
+    });
+    for (const FunctionDecl* function : unit_.functions()) facts.functions.push_back(describe_function(*function));
+    for (const FunctionDecl* kernel : kernels) facts.kernels.push_back(describe_kernel(*kernel));
+    facts.wrong_side_calls = find_wrong_side_calls(unit_, graph_, kernels, constexpr_runs_on_device_);
+    facts.globals = describe_globals(unit_);
+    return facts;
+  }
+
+ private:
+  [[nodiscard]] bool is_kernel(const FunctionDecl& function) const { return unit_.space_of(function) == Space::global; }
+
+  std::vector<const FunctionDecl*> find_kernels() {
+    llvm::SetVector<const FunctionDecl*> kernels;
+    for (const FunctionDecl* function : unit_.functions()) {
+      if (is_kernel(*function)) kernels.insert(function);
+    }
+    graph_.explore(unit_.functions(), [&](const FunctionDecl& /*user*/, const FunctionUse& use) {
+      if (is_kernel(*use.function) && definition_of(use.function) != nullptr) kernels.insert(use.function);
+      return true;
+    });
+    return {kernels.begin(), kernels.end()};
+  }
+
+  // Those that it calls itself, or through library functions. A launch is not a call.
+  std::vector<std::size_t> callees_of(const FunctionDecl& function) {
+    llvm::SetVector<std::size_t> callees;
+    graph_.explore(&function, [&](const FunctionDecl& /*user*/, const FunctionUse& use) {
+      if (is_kernel(*use.function)) return false;
+      const auto place = places_.find(use.function);
+      if (place != places_.end()) callees.insert(place->second);
+      return place == places_.end();
+    });
+    return {callees.begin(), callees.end()};
+  }
+
+  SourceFunction describe_function(const FunctionDecl& function) {
+    SourceFunction described{.name = unit_.name_of(function),
+                             .symbol = unit_.symbol_of(function),
+                             .where = unit_.locate(function.getLocation()),
+                             .last_line = unit_.locate(function.getBody()->getEndLoc()).line,
+                             .space = unit_.space_of(function),
+                             .callees = callees_of(function)};
+    described.first_line = std::min(described.where.line, unit_.locate(function.getInnerLocStart()).line);
+    if (described.space != Space::host || reached_from_kernels_.contains(&function)) {
+      described.variables = describe_variables(unit_, bodies_, function, relocatable_);
+    }
+    return described;
+  }
+
+  SourceKernel describe_kernel(const FunctionDecl& kernel) {
+    SourceKernel described{.name = unit_.name_of(kernel),
+                           .symbol = unit_.symbol_of(kernel),
+                           .where = unit_.locate(kernel.getLocation()),
+                           .in_library = unit_.in_library(kernel.getLocation()),
+                           .bounds = bounds_of(unit_, kernel)};
+    for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
+      described.parameters.push_back({parameter->getNameAsString()});
+    }
+    const auto place = places_.find(&kernel);
+    if (place == places_.end()) return described;
+    described.function = place->second;
+    if (!described.bounds && kernel.getLocation().isFileID()) {
+      const clang::NestedNameSpecifierLoc scope = kernel.getQualifierLoc();
+      described.bounds_insertion = unit_.insertion_before(scope ? scope.getBeginLoc() : kernel.getLocation());
+    }
+    return described;
+  }
+
+  const ParsedUnit& unit_;
+  bool relocatable_;
+  bool constexpr_runs_on_device_;
+  CallGraph graph_;
+  Bodies bodies_;
+  llvm::DenseMap<const FunctionDecl*, std::size_t> places_;
+  llvm::DenseSet<const FunctionDecl*> reached_from_kernels_;
+};
+
+}  // namespace
 
 SourceFacts collect_facts(const ParsedUnit& unit, const ParseRequest& request) {
-  SourceFacts facts;
-  for (const clang::FunctionDecl* function : unit.functions()) {
-    const SourceFunction described{.name = unit.name_of(*function),
-                                   .symbol = unit.symbol_of(*function),
-                                   .where = unit.locate(function->getLocation()),
-                                   .first_line = unit.locate(function->getBeginLoc()).line,
-                                   .last_line = unit.locate(function->getEndLoc()).line,
-                                   .space = unit.space_of(*function)};
-    if (described.space == Space::global) {
-      facts.kernels.push_back({described.name, described.symbol, described.where, false, facts.functions.size()});
-    }
-    facts.functions.push_back(described);
-  }
+  SourceFacts facts = Collector(unit, request).collect();
   facts.flow.resize(request.cards.size());
   return facts;
 }

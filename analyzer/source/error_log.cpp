@@ -3,6 +3,7 @@
 #include <clang/AST/DynamicRecursiveASTVisitor.h>
 #include <clang/AST/ExprCXX.h>
 #include <clang/Basic/DiagnosticAST.h>
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Basic/SourceManager.h>
 #include <fmt/format.h>
@@ -32,6 +33,7 @@ bool loses_nothing(unsigned id) {
     case diag::err_pragma_loop_invalid_argument_type:
     case diag::err_ref_bad_target:
     case diag::err_capture_bad_target:
+    case diag::err_attributes_not_allowed:         // 'alignas' after the prelude's __shared__
     case diag::err_attributes_are_not_compatible:  // __global__, and the spaces that the prelude gives every function
       return true;
     default:

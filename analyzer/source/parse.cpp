@@ -2,13 +2,14 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <algorithm>
 #include <exception>
 #include <optional>
-#include <utility>
+#include <string>
+#include <vector>
 
 #include "source/clang_run.h"
 #include "source/collect.h"
+#include "source/host_side.h"
 #include "source/precompiled.h"
 
 namespace kernlint {
@@ -18,6 +19,15 @@ void add_distinct(std::vector<std::string>& paths, const std::vector<std::string
   llvm::append_range(paths, more);
   llvm::sort(paths);
   paths.erase(llvm::unique(paths), paths.end());
+}
+
+void add_coverage(SourceFacts& facts, const SourceFacts& side) {
+  for (const std::string& problem : side.problems) {
+    if (!llvm::is_contained(facts.problems, problem)) facts.problems.push_back(problem);
+  }
+  facts.rejected = facts.rejected || side.rejected;
+  add_distinct(facts.library_folders, side.library_folders);
+  add_distinct(facts.dependencies, side.dependencies);
 }
 
 }  // namespace
@@ -52,13 +62,21 @@ SourceFacts parse_side(const ParseRequest& request, Side side, const std::functi
 
 SourceFacts parse_source(const ParseRequest& request) {
   SourceFacts facts;
-  SourceFacts coverage =
-      parse_side(request, Side::device, [&](const ParsedUnit& unit) { facts = collect_facts(unit, request); });
+  bool needs_host_side = false;
+  const SourceFacts device_coverage = parse_side(request, Side::device, [&](const ParsedUnit& unit) {
+    needs_host_side = host_side_differs(unit);
+    // The host side's launches will replace these, so only those made on the device are worth finding.
+    ParseRequest asked = request;
+    if (needs_host_side && !request.unit.relocatable) asked.cards.clear();
+    facts = collect_facts(unit, asked);
+  });
   facts.flow.resize(request.cards.size());
-  llvm::append_range(facts.problems, coverage.problems);
-  facts.rejected = coverage.rejected;
-  facts.library_folders = std::move(coverage.library_folders);
-  facts.dependencies = std::move(coverage.dependencies);
+  add_coverage(facts, device_coverage);
+  if (needs_host_side) {
+    add_coverage(facts, parse_side(request, Side::host, [&](const ParsedUnit& unit) {
+                   merge_host_side(facts, collect_facts(unit, request));
+                 }));
+  }
   return facts;
 }
 

@@ -234,6 +234,9 @@ Space ParsedUnit::space_of(const FunctionDecl& function) const {
   if (spells<clang::CUDADeviceAttr>(function)) return host ? Space::host_device : Space::device;
   if (host) return Space::host;
   if (function.isImplicit() || function.isDefaulted()) return Space::host_device;
+  if (const clang::FunctionTemplateDecl* specialised = function.getPrimaryTemplate()) {
+    return space_of(*specialised->getTemplatedDecl());
+  }
   // Lambdas and the members of local classes run where the function around them does.
   const FunctionDecl* outer = llvm::isa<clang::CXXMethodDecl>(function) ? enclosing_function(function) : nullptr;
   if (outer == nullptr) return Space::host;

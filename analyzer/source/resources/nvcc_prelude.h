@@ -7,6 +7,11 @@
 #define __NV_NO_HOST_COMPILER_CHECK 1
 #endif
 
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+#define __CUDACC_DEVICE_ATOMIC_BUILTINS__ 1
+#endif
+#define __NVCC_DIAG_PRAGMA_SUPPORT__ 1
+
 #include <new>
 
 #include <cuda_runtime.h>

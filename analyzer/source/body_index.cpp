@@ -1,0 +1,114 @@
+#include "source/body_index.h"
+
+#include <clang/AST/ExprCXX.h>
+
+#include <optional>
+
+#include "source/syntax.h"
+
+namespace kernlint {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+bool assigns_to(const clang::Stmt& statement, const clang::Expr& operand) {
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(&statement)) return unary->isIncrementDecrementOp();
+  const auto* binary = dyn_cast<clang::BinaryOperator>(&statement);
+  return binary != nullptr && binary->isAssignmentOp() && binary->getLHS() == &operand;
+}
+
+std::optional<VariableChange> change_at(const clang::Expr& reference, const BodyIndex& body) {
+  bool whole = true;
+  for (const clang::Expr* place = &reference;;) {
+    if (!place->isGLValue() || place->getType().isConstQualified()) return std::nullopt;
+    const clang::Stmt* parent = body.parent_of(*place);
+    if (parent == nullptr) return VariableChange{place, false};
+    if (assigns_to(*parent, *place)) return VariableChange{llvm::cast<clang::Expr>(parent), whole};
+    const auto* cast = dyn_cast<clang::CastExpr>(parent);
+    if (cast != nullptr && cast->getCastKind() == clang::CK_ArrayToPointerDecay) return VariableChange{place, false};
+    if (const auto* member = dyn_cast<clang::MemberExpr>(parent)) {
+      if (!isa<clang::FieldDecl>(member->getMemberDecl())) return VariableChange{place, false};
+    } else if (!isa<clang::ParenExpr, clang::ConditionalOperator, clang::CastExpr>(parent)) {
+      return VariableChange{place, false};
+    }
+    whole = whole && isa<clang::ParenExpr>(parent);
+    place = llvm::cast<clang::Expr>(parent);
+  }
+}
+
+}  // namespace
+
+BodyIndex::BodyIndex(const clang::FunctionDecl& function) {
+  for_each_root(function, [&](const clang::Stmt& root) { add(root, function.getASTContext()); });
+}
+
+void BodyIndex::add(const clang::Stmt& statement, const clang::ASTContext& context) {
+  if (const auto* reference = dyn_cast<clang::DeclRefExpr>(&statement)) {
+    references_[reference->getDecl()].push_back(reference);
+  } else if (const auto* self = dyn_cast<clang::CXXThisExpr>(&statement)) {
+    references_[nullptr].push_back(self);
+  } else if (const auto* declarations = dyn_cast<clang::DeclStmt>(&statement)) {
+    for (const clang::Decl* declaration : declarations->decls()) {
+      const auto* variable = dyn_cast<clang::VarDecl>(declaration);
+      if (variable == nullptr || variable->isInvalidDecl()) continue;
+      locals_.push_back({variable, declarations});
+      if (variable->hasInit()) owners_[variable->getInit()] = variable;
+    }
+  }
+  for_each_running_child(statement, context, [&](const clang::Stmt& child) {
+    if (parents_.try_emplace(&child, &statement).second) add(child, context);
+  });
+}
+
+bool BodyIndex::is_within(const clang::Stmt& inner, const clang::Stmt& outer) const {
+  const clang::Stmt* statement = &inner;
+  while (statement != nullptr && statement != &outer) statement = parent_of(*statement);
+  return statement != nullptr;
+}
+
+llvm::ArrayRef<const clang::Expr*> BodyIndex::references_to(const clang::ValueDecl* declaration) const {
+  const auto found = references_.find(declaration);
+  return found == references_.end() ? llvm::ArrayRef<const clang::Expr*>() : found->second;
+}
+
+const BodyIndex& Bodies::of(const clang::FunctionDecl& function) {
+  std::unique_ptr<BodyIndex>& index = indexes_[&function];
+  if (!index) index = std::make_unique<BodyIndex>(function);
+  return *index;
+}
+
+const std::vector<VariableChange>& Bodies::changes_to(const clang::VarDecl& variable) {
+  std::unique_ptr<std::vector<VariableChange>>& changes = changes_[&variable];
+  if (!changes) {
+    changes = std::make_unique<std::vector<VariableChange>>();
+    if (const clang::FunctionDecl* owner = owner_of(variable)) *changes = find_changes(variable, *owner);
+  }
+  return *changes;
+}
+
+std::vector<VariableChange> Bodies::find_changes(const clang::VarDecl& variable, const clang::FunctionDecl& function) {
+  const BodyIndex& body = of(function);
+  const auto changes_it = [&](const clang::FunctionDecl* call) { return !find_changes(variable, *call).empty(); };
+  std::vector<VariableChange> changes;
+  for (const clang::Expr* reference : body.references_to(&variable)) {
+    if (const auto* lambda = llvm::dyn_cast_or_null<clang::LambdaExpr>(body.parent_of(*reference))) {
+      if (llvm::any_of(call_operators_of(*lambda), changes_it)) changes.push_back({reference, false});
+    } else if (const auto change = change_at(*reference, body)) {
+      changes.push_back(*change);
+    }
+  }
+  return changes;
+}
+
+const clang::FunctionDecl* owner_of(const clang::VarDecl& variable) {
+  return llvm::dyn_cast_or_null<clang::FunctionDecl>(variable.getParentFunctionOrMethod());
+}
+
+const clang::VarDecl* variable_named_by(const clang::Expr* expression) {
+  const auto* reference =
+      expression == nullptr ? nullptr : dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts());
+  return reference == nullptr ? nullptr : dyn_cast<clang::VarDecl>(reference->getDecl());
+}
+
+}  // namespace kernlint

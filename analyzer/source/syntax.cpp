@@ -1,0 +1,96 @@
+#include "source/syntax.h"
+
+#include <clang/AST/DeclTemplate.h>
+#include <clang/AST/StmtCXX.h>
+
+namespace kernlint {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+std::optional<std::int64_t> integer_constant(const clang::Expr* expression, const clang::ASTContext& context) {
+  clang::Expr::EvalResult result;
+  if (expression == nullptr || expression->isInstantiationDependent() || expression->containsErrors() ||
+      !expression->EvaluateAsInt(result, context)) {
+    return std::nullopt;
+  }
+  return result.Val.getInt().tryExtValue();
+}
+
+void for_each_running_child(const clang::Stmt& statement, const clang::ASTContext& context, StatementVisitor visit) {
+  const clang::Stmt* left_out = nullptr;
+  if (isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr, clang::RequiresExpr>(statement)) return;
+  if (const auto* lambda = dyn_cast<clang::LambdaExpr>(&statement)) {
+    left_out = lambda->getBody();
+  } else if (const auto* branch = dyn_cast<clang::IfStmt>(&statement)) {
+    if (const auto holds = integer_constant(branch->getCond(), context)) {
+      left_out = *holds != 0 ? branch->getElse() : branch->getThen();
+    }
+  } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&statement)) {
+    if (const auto holds = integer_constant(choice->getCond(), context)) {
+      left_out = *holds != 0 ? choice->getFalseExpr() : choice->getTrueExpr();
+    }
+  } else if (const auto* copy = dyn_cast<clang::ArrayInitLoopExpr>(&statement)) {
+    return visit(*copy->getCommonExpr()->getSourceExpr());
+  } else if (const auto* argument = dyn_cast<clang::CXXDefaultArgExpr>(&statement)) {
+    return visit(*argument->getExpr());
+  } else if (const auto* initialiser = dyn_cast<clang::CXXDefaultInitExpr>(&statement)) {
+    if (initialiser->getExpr() != nullptr) visit(*initialiser->getExpr());
+  }
+  for (const clang::Stmt* child : statement.children()) {
+    if (child != nullptr && child != left_out) visit(*child);
+  }
+}
+
+void for_each_running(const clang::Stmt& statement, const clang::ASTContext& context, StatementVisitor visit) {
+  visit(statement);
+  for_each_running_child(statement, context,
+                         [&](const clang::Stmt& child) { for_each_running(child, context, visit); });
+}
+
+void for_each_root(const clang::FunctionDecl& function, StatementVisitor visit) {
+  if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&function)) {
+    for (const clang::CXXCtorInitializer* initialiser : constructor->inits()) {
+      if (initialiser->getInit() != nullptr) visit(*initialiser->getInit());
+    }
+  }
+  if (const clang::Stmt* body = function.getBody()) visit(*body);
+}
+
+bool is_loop(const clang::Stmt& statement) {
+  return isa<clang::ForStmt, clang::WhileStmt, clang::DoStmt, clang::CXXForRangeStmt>(statement);
+}
+
+const clang::FunctionDecl* definition_of(const clang::FunctionDecl* function) {
+  const clang::FunctionDecl* definition = nullptr;
+  if (function == nullptr || function->getBody(definition) == nullptr) return nullptr;
+  return definition->isInvalidDecl() ? nullptr : definition;
+}
+
+std::optional<CallParts> parts_of_call(const clang::Stmt& statement) {
+  if (const auto* construction = dyn_cast<clang::CXXConstructExpr>(&statement)) {
+    return CallParts{construction->getConstructor(), nullptr, {construction->getArgs(), construction->getNumArgs()}};
+  }
+  const auto* call = dyn_cast<clang::CallExpr>(&statement);
+  if (call == nullptr) return std::nullopt;
+  CallParts parts{call->getDirectCallee(), nullptr, {call->getArgs(), call->getNumArgs()}};
+  if (const auto* member = dyn_cast<clang::CXXMemberCallExpr>(call)) {
+    parts.object = member->getImplicitObjectArgument();
+  } else if (isa<clang::CXXOperatorCallExpr>(call) && llvm::isa_and_present<clang::CXXMethodDecl>(parts.callee)) {
+    parts.object = parts.arguments.front();
+    parts.arguments = parts.arguments.drop_front();
+  }
+  return parts;
+}
+
+std::vector<const clang::FunctionDecl*> call_operators_of(const clang::LambdaExpr& lambda) {
+  const clang::FunctionTemplateDecl* generic = lambda.getDependentCallOperator();
+  if (generic == nullptr) return {lambda.getCallOperator()};
+  return {generic->spec_begin(), generic->spec_end()};
+}
+
+llvm::StringRef plain_name(const clang::NamedDecl& declaration) {
+  return declaration.getIdentifier() == nullptr ? "" : declaration.getName();
+}
+
+}  // namespace kernlint
