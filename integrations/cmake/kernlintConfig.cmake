@@ -1,0 +1,105 @@
+# kernlint_add_check(<name>
+#   [TARGETS <target>...]  check the CUDA sources of these targets (default: those of the whole build)
+#   [DEVICES <card>...]
+#   [BASELINE <file>]      also adds the target <name>-baseline, which writes it
+#   [FAIL_ON error|warning|never]
+#   [DEPENDS <target>...]  built first, such as those that generate headers
+#   [OPTIONS <word>...])   for `kernlint check`
+#
+# Adds a target and a CTest test, both called <name>. Paths start at the current source folder.
+
+if(CMAKE_VERSION VERSION_LESS 3.20)
+  set(kernlint_FOUND FALSE)
+  set(kernlint_NOT_FOUND_MESSAGE "kernlint needs CMake 3.20 or later")
+  return()
+endif()
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.20...3.31)
+
+if(NOT TARGET kernlint::kernlint)
+  get_filename_component(_kernlint_here "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+  get_filename_component(_kernlint_program "${_kernlint_here}/../../../bin/kernlint" ABSOLUTE)
+  add_executable(kernlint::kernlint IMPORTED)
+  set_target_properties(kernlint::kernlint PROPERTIES IMPORTED_LOCATION "${_kernlint_program}")
+  unset(_kernlint_here)
+  unset(_kernlint_program)
+endif()
+
+function(_kernlint_export_compile_commands folder)
+  get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+  set_property(TARGET ${targets} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+  get_property(children DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _kernlint_export_compile_commands("${child}")
+  endforeach()
+endfunction()
+
+function(_kernlint_collect_sources name)
+  get_property(targets TARGET ${name} PROPERTY KERNLINT_TARGETS)
+  foreach(target IN LISTS targets)
+    if(NOT TARGET ${target})
+      message(FATAL_ERROR "kernlint_add_check(${name}): there is no target '${target}'")
+    endif()
+    get_property(sources TARGET ${target} PROPERTY SOURCES)
+    get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
+    string(GENEX_STRIP "${sources}" sources)
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}" NORMALIZE)
+      get_property(language SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE)
+      if(source MATCHES "[.]cu$" OR language STREQUAL "CUDA")
+        list(APPEND found "${source}")
+      endif()
+    endforeach()
+  endforeach()
+  if(targets AND NOT found)
+    message(FATAL_ERROR "kernlint_add_check(${name}): its TARGETS list no CUDA source")
+  endif()
+  set_property(TARGET ${name} PROPERTY KERNLINT_SOURCES "${found}")
+endfunction()
+
+function(kernlint_add_check name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "BASELINE;FAIL_ON" "TARGETS;DEVICES;DEPENDS;OPTIONS")
+  if(DEFINED arg_UNPARSED_ARGUMENTS OR DEFINED arg_KEYWORDS_MISSING_VALUES)
+    message(FATAL_ERROR "kernlint_add_check(${name}): cannot make sense of "
+                        "'${arg_UNPARSED_ARGUMENTS}${arg_KEYWORDS_MISSING_VALUES}'")
+  endif()
+  if(NOT CMAKE_GENERATOR MATCHES "Ninja|Makefiles")
+    message(FATAL_ERROR "kernlint_add_check(${name}): ${CMAKE_GENERATOR} writes no compile_commands.json")
+  endif()
+
+  set(check "$<TARGET_FILE:kernlint::kernlint>" check -p "${CMAKE_BINARY_DIR}")
+  if(arg_TARGETS)
+    list(APPEND check "$<TARGET_PROPERTY:${name},KERNLINT_SOURCES>")
+  endif()
+  foreach(device IN LISTS arg_DEVICES)
+    list(APPEND check --device "${device}")
+  endforeach()
+  set(gate "")
+  if(arg_FAIL_ON)
+    list(APPEND gate --fail-on ${arg_FAIL_ON})
+  endif()
+  set(how WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}" COMMAND_EXPAND_LISTS)
+  set(added ${name})
+  if(arg_BASELINE)
+    list(APPEND gate --baseline "${arg_BASELINE}")
+    list(APPEND added ${name}-baseline)
+    add_custom_target(${name}-baseline COMMAND ${check} --write-baseline "${arg_BASELINE}" ${arg_OPTIONS}
+                      ${how} USES_TERMINAL VERBATIM)
+  endif()
+  add_custom_target(${name} COMMAND ${check} ${gate} ${arg_OPTIONS} ${how} USES_TERMINAL VERBATIM)
+  add_test(NAME ${name} COMMAND ${check} ${gate} ${arg_OPTIONS} ${how})
+  set_tests_properties(${name} PROPERTIES LABELS kernlint)
+  if(arg_DEPENDS)
+    foreach(target IN LISTS added)
+      add_dependencies(${target} ${arg_DEPENDS})
+    endforeach()
+  endif()
+
+  # Targets and their sources can still be added after this call.
+  set_property(TARGET ${name} PROPERTY KERNLINT_TARGETS "${arg_TARGETS}")
+  cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _kernlint_export_compile_commands "${CMAKE_SOURCE_DIR}")
+  cmake_language(EVAL CODE
+                 "cmake_language(DEFER DIRECTORY [[${CMAKE_SOURCE_DIR}]] CALL _kernlint_collect_sources [[${name}]])")
+endfunction()
+
+cmake_policy(POP)
