@@ -18,7 +18,7 @@ namespace kernlint {
 
 // These are found by argument-dependent lookup, which does not see into an unnamed namespace.
 // NOLINTBEGIN(misc-use-anonymous-namespace)
-static void map_fields(JsonFields& fields, KnownFinding& finding) {
+static void map_fields(JsonFields& fields, BaselineFinding& finding) {
   fields.path("file", finding.file);
   fields.required("rule", finding.rule);
   fields("kernels", finding.kernels);
@@ -29,7 +29,7 @@ static void map_fields(JsonFields& fields, KnownFinding& finding) {
   if (fields.reading() || finding.measured) fields("measured", finding.measured);
 }
 
-static void map_fields(JsonFields& fields, KnownOccupancy& occupancy) {
+static void map_fields(JsonFields& fields, BaselineOccupancy& occupancy) {
   fields.required("device", occupancy.device);
   if (fields.reading() || occupancy.threads) {
     fields("threads", occupancy.threads);
@@ -38,7 +38,7 @@ static void map_fields(JsonFields& fields, KnownOccupancy& occupancy) {
   fields.required("ratio", occupancy.ratio);
 }
 
-static void map_fields(JsonFields& fields, KnownKernel& kernel) {
+static void map_fields(JsonFields& fields, BaselineKernel& kernel) {
   fields.path("file", kernel.file);
   fields.required("name", kernel.name);
   fields.required("arch", kernel.architecture);
@@ -76,13 +76,13 @@ void map_baseline(Json& json, bool reading, const PathConversion& paths, Baselin
   fields.required("findings", baseline.findings);
 }
 
-KnownFinding known_finding(const Report& report, const Finding& finding) {
-  KnownFinding known{.file = finding.where.file,
-                     .rule = finding.rule,
-                     .subject = finding.subject,
-                     .severity = finding.severity,
-                     .devices = finding.devices,
-                     .measured = finding.gpu_time_share.has_value()};
+BaselineFinding known_finding(const Report& report, const Finding& finding) {
+  BaselineFinding known{.file = finding.where.file,
+                        .rule = finding.rule,
+                        .subject = finding.subject,
+                        .severity = finding.severity,
+                        .devices = finding.devices,
+                        .measured = finding.gpu_time_share.has_value()};
   for (const std::string& kernel : finding.kernels) known.kernels.push_back(without_template_arguments(kernel));
   unite(known.kernels);
   if (const std::string* line = quoted_line(report, finding.where.file, finding.where.line)) {
@@ -95,16 +95,16 @@ KnownFinding known_finding(const Report& report, const Finding& finding) {
 
 using LaunchesByKernel = std::multimap<std::tuple<std::string, std::string, std::string>, const LaunchRow*>;
 
-KnownKernel known_kernel(const KernelRow& row, const LaunchesByKernel& launches) {
-  KnownKernel known{.file = row.where.file,
-                    .name = row.name,
-                    .architecture = row.architecture,
-                    .identity = row.identity,
-                    .registers = *row.registers,
-                    .stack_bytes = row.stack_bytes.value_or(0),
-                    .spill_store_bytes = row.spill_store_bytes.value_or(0),
-                    .spill_load_bytes = row.spill_load_bytes.value_or(0),
-                    .row = &row};
+BaselineKernel known_kernel(const KernelRow& row, const LaunchesByKernel& launches) {
+  BaselineKernel known{.file = row.where.file,
+                       .name = row.name,
+                       .architecture = row.architecture,
+                       .identity = row.identity,
+                       .registers = *row.registers,
+                       .stack_bytes = row.stack_bytes.value_or(0),
+                       .spill_store_bytes = row.spill_store_bytes.value_or(0),
+                       .spill_load_bytes = row.spill_load_bytes.value_or(0),
+                       .row = &row};
   const auto rounded = [](double ratio) { return std::round(ratio * 1e4) / 1e4; };
   for (const auto& [device, best] : row.best_occupancy) {
     known.occupancy.push_back({.device = device, .ratio = rounded(best)});
@@ -117,7 +117,7 @@ KnownKernel known_kernel(const KernelRow& row, const LaunchesByKernel& launches)
   return known;
 }
 
-void keep_worst(KnownKernel& kept, const KnownKernel& other) {
+void keep_worst(BaselineKernel& kept, const BaselineKernel& other) {
   if (other.stack_bytes > kept.stack_bytes) kept.row = other.row;
   kept.registers = std::max(kept.registers, other.registers);
   kept.stack_bytes = std::max(kept.stack_bytes, other.stack_bytes);
@@ -126,24 +126,26 @@ void keep_worst(KnownKernel& kept, const KnownKernel& other) {
   kept.occupancy.insert(kept.occupancy.end(), other.occupancy.begin(), other.occupancy.end());
 }
 
-std::vector<KnownKernel> known_kernels(const Report& report) {
+std::vector<BaselineKernel> known_kernels(const Report& report) {
   LaunchesByKernel launches;
   for (const LaunchRow& launch : report.launches) {
     if (!launch.occupancy || !launch.certain || !volume(launch.block)) continue;
     launches.emplace(std::tuple(launch.kernel_file, launch.identity, launch.device), &launch);
   }
-  std::vector<KnownKernel> kernels;
+  std::vector<BaselineKernel> kernels;
   for (const KernelRow& row : report.kernels) {
     if (row.registers && !row.in_library) kernels.push_back(known_kernel(row, launches));
   }
   fold_equal(
-      kernels, [](const KnownKernel& row) { return std::tie(row.file, row.name, row.identity, row.architecture); },
+      kernels, [](const BaselineKernel& row) { return std::tie(row.file, row.name, row.identity, row.architecture); },
       keep_worst);
-  for (KnownKernel& kernel : kernels) {
+  for (BaselineKernel& kernel : kernels) {
     fold_equal(
         kernel.occupancy,
-        [](const KnownOccupancy& row) { return std::tie(row.device, row.threads, row.dynamic_shared_bytes); },
-        [](KnownOccupancy& kept, const KnownOccupancy& other) { kept.ratio = std::min(kept.ratio, other.ratio); });
+        [](const BaselineOccupancy& row) { return std::tie(row.device, row.threads, row.dynamic_shared_bytes); },
+        [](BaselineOccupancy& kept, const BaselineOccupancy& other) {
+          kept.ratio = std::min(kept.ratio, other.ratio);
+        });
   }
   return kernels;
 }
@@ -164,7 +166,7 @@ Baseline baseline_of(const Report& report) {
 }
 
 std::string print_baseline(Baseline baseline, const std::string& root) {
-  std::erase_if(baseline.findings, [](const KnownFinding& finding) { return finding.rule == regression_rule; });
+  std::erase_if(baseline.findings, [](const BaselineFinding& finding) { return finding.rule == regression_rule; });
   std::sort(baseline.findings.begin(), baseline.findings.end());
   const PathConversion shorten = [&](const std::string& path) {
     return is_below(path, root) ? fs::path(path).lexically_relative(root).string() : path;

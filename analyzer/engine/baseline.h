@@ -13,7 +13,7 @@
 namespace kernlint {
 
 // Nothing in a baseline changes when code moves within its file: it holds no line number or mangled name.
-struct KnownFinding {
+struct BaselineFinding {
   std::string file;
   std::string rule;
   std::vector<std::string> kernels;  // without template arguments
@@ -23,10 +23,10 @@ struct KnownFinding {
   std::string code;       // a digest of its line, to tell apart findings that are otherwise alike
   bool measured = false;  // it was found with a profile
 
-  auto operator<=>(const KnownFinding&) const = default;
+  auto operator<=>(const BaselineFinding&) const = default;
 };
 
-struct KnownOccupancy {
+struct BaselineOccupancy {
   std::string device;
   std::optional<std::int64_t> threads;  // none for the best that any block size reaches
   std::optional<std::int64_t> dynamic_shared_bytes;
@@ -34,7 +34,7 @@ struct KnownOccupancy {
 };
 
 // The worst figures of all units that compile one kernel for one architecture.
-struct KnownKernel {
+struct BaselineKernel {
   std::string file;
   std::string name;
   std::string architecture;
@@ -43,7 +43,7 @@ struct KnownKernel {
   std::int64_t stack_bytes = 0;
   std::int64_t spill_store_bytes = 0;
   std::int64_t spill_load_bytes = 0;
-  std::vector<KnownOccupancy> occupancy;
+  std::vector<BaselineOccupancy> occupancy;
   const KernelRow* row = nullptr;  // where it was made from a report
 };
 
@@ -52,8 +52,8 @@ struct Baseline {
   std::vector<std::string> toolkits;
   std::vector<std::string> devices;
   std::vector<std::string> files;  // those that were analysed
-  std::vector<KnownKernel> kernels;
-  std::vector<KnownFinding> findings;
+  std::vector<BaselineKernel> kernels;
+  std::vector<BaselineFinding> findings;
 };
 
 // Of a triaged report, with the findings in the report's order.

@@ -37,9 +37,9 @@ struct OccupancyPair {
 
 using Configuration = std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>;
 
-std::map<Configuration, double> occupancies_on(const KnownKernel& kernel, const std::string& device) {
+std::map<Configuration, double> occupancies_on(const BaselineKernel& kernel, const std::string& device) {
   std::map<Configuration, double> ratios;
-  for (const KnownOccupancy& entry : kernel.occupancy) {
+  for (const BaselineOccupancy& entry : kernel.occupancy) {
     if (entry.device == device) ratios[{entry.threads, entry.dynamic_shared_bytes}] = entry.ratio;
   }
   return ratios;
@@ -69,7 +69,7 @@ std::optional<OccupancyPair> compare_occupancy(std::map<Configuration, double> b
   return worst.after < worst.before ? worst : best;
 }
 
-std::vector<Change> changes_of(const KnownKernel& before, const KnownKernel& after, const RuleSettings& rule) {
+std::vector<Change> changes_of(const BaselineKernel& before, const BaselineKernel& after, const RuleSettings& rule) {
   std::vector<Change> changes;
   const auto add = [&](const std::string& target, const char* quantity, double loss, const char* tolerance,
                        std::string old_figure, std::string new_figure) {
@@ -77,13 +77,13 @@ std::vector<Change> changes_of(const KnownKernel& before, const KnownKernel& aft
     changes.push_back({loss > 0 ? ChangeKind::worse : ChangeKind::better, after.name, after.row->where, target,
                        quantity, std::move(old_figure), std::move(new_figure)});
   };
-  const auto add_bytes = [&](const char* quantity, std::int64_t KnownKernel::* bytes, const char* tolerance) {
+  const auto add_bytes = [&](const char* quantity, std::int64_t BaselineKernel::* bytes, const char* tolerance) {
     add(after.architecture, quantity, static_cast<double>(after.*bytes - before.*bytes), tolerance,
         counted(before.*bytes, "byte"), counted(after.*bytes, "byte"));
   };
-  add_bytes("stack", &KnownKernel::stack_bytes, "stack-bytes");
-  add_bytes("spill stores", &KnownKernel::spill_store_bytes, "spill-bytes");
-  add_bytes("spill loads", &KnownKernel::spill_load_bytes, "spill-bytes");
+  add_bytes("stack", &BaselineKernel::stack_bytes, "stack-bytes");
+  add_bytes("spill stores", &BaselineKernel::spill_store_bytes, "spill-bytes");
+  add_bytes("spill loads", &BaselineKernel::spill_load_bytes, "spill-bytes");
   for (const std::string& device : after.row->devices) {
     if (const auto pair = compare_occupancy(occupancies_on(before, device), occupancies_on(after, device))) {
       add(device, "occupancy", pair->before - pair->after, "occupancy", percent(pair->before), percent(pair->after));
@@ -128,7 +128,7 @@ class Comparer {
     return left;
   }
 
-  [[nodiscard]] BaselineState state_of(const KnownFinding& before, const KnownFinding& after) const {
+  [[nodiscard]] BaselineState state_of(const BaselineFinding& before, const BaselineFinding& after) const {
     const auto newly_on = [&](const std::string& device) {
       return llvm::is_contained(before_.devices, device) && !llvm::is_contained(before.devices, device);
     };
@@ -137,7 +137,7 @@ class Comparer {
   }
 
   // Whether this run would have raised the finding, had its cause still been there.
-  [[nodiscard]] bool was_sought(const KnownFinding& finding, bool profiled) const {
+  [[nodiscard]] bool was_sought(const BaselineFinding& finding, bool profiled) const {
     const Settings& settings = settings_for_(finding.file);
     const auto judged = [&](const std::string& device) { return llvm::is_contained(after_.devices, device); };
     const auto hides_it = [&](const Suppression& each) {
@@ -156,7 +156,7 @@ class Comparer {
     }
     const bool profiled =
         std::ranges::any_of(report_.kernels, [](const KernelRow& row) { return row.gpu_time_share.has_value(); });
-    for (const KnownFinding* gone : left_over(before_.findings, matches)) {
+    for (const BaselineFinding* gone : left_over(before_.findings, matches)) {
       if (was_sought(*gone, profiled)) {
         comparison_.fixed.push_back({gone->rule, gone->severity, gone->file, gone->subject, gone->kernels});
       } else {
@@ -169,7 +169,7 @@ class Comparer {
     const Matches matches = match_kernels(before_.kernels, after_.kernels, sight_);
     std::set<std::string> compiled_for;
     for (std::size_t i = 0; i < matches.size(); ++i) {
-      const KnownKernel& kernel = after_.kernels[i];
+      const BaselineKernel& kernel = after_.kernels[i];
       compiled_for.insert(kernel.architecture);
       if (!selects(settings_for_(kernel.file), kernel.file)) continue;
       if (matches[i]) {
@@ -183,13 +183,13 @@ class Comparer {
                                                             counted(kernel.stack_bytes, "byte"))});
       }
     }
-    for (const KnownKernel* gone : left_over(before_.kernels, matches)) {
+    for (const BaselineKernel* gone : left_over(before_.kernels, matches)) {
       if (!sight_.covers(gone->file) || !compiled_for.contains(gone->architecture)) continue;
       comparison_.changes.push_back({ChangeKind::removed, gone->name, {.file = gone->file}, gone->architecture});
     }
   }
 
-  void compare_kernel(const KnownKernel& before, const KnownKernel& after) {
+  void compare_kernel(const BaselineKernel& before, const BaselineKernel& after) {
     const RuleSettings rule = settings_of_rule(settings_for_(after.file), std::string(regression_rule));
     const std::vector<Change> changes = changes_of(before, after, rule);
     llvm::append_range(comparison_.changes, changes);
@@ -216,7 +216,7 @@ class Comparer {
     report_.findings.push_back(std::move(finding));
   }
 
-  void explain(Finding& finding, const KnownKernel& before, const KnownKernel& after) const {
+  void explain(Finding& finding, const BaselineKernel& before, const BaselineKernel& after) const {
     if (before.registers != after.registers) {
       finding.message += fmt::format(" (registers {} -> {})", before.registers, after.registers);
     }

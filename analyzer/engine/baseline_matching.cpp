@@ -72,7 +72,7 @@ class Matcher {
 constexpr auto reaches = {Reach::same_file, Reach::same_folder_and_name, Reach::same_name, Reach::anywhere};
 
 // A finding in a function that several kernels call stays the same while one of them is left.
-Keys finding_keys(const KnownFinding& finding, std::string_view detail) {
+Keys finding_keys(const BaselineFinding& finding, std::string_view detail) {
   Keys keys;
   for (const std::string& kernel : finding.kernels.empty() ? Keys{""} : finding.kernels) {
     keys.push_back(fmt::format("{}\n{}\n{}\n{}\n", finding.rule, finding.subject, kernel, detail));
@@ -80,7 +80,7 @@ Keys finding_keys(const KnownFinding& finding, std::string_view detail) {
   return keys;
 }
 
-Keys kernel_key(const KnownKernel& kernel, std::string_view name) {
+Keys kernel_key(const BaselineKernel& kernel, std::string_view name) {
   return {fmt::format("{}\n{}\n", kernel.architecture, name)};
 }
 
@@ -112,41 +112,41 @@ bool Sight::may_have_moved(const std::string& file) const {
   return whole_ || statuses_.contains(file) || files_with_kernels_.contains(file) || is_gone(file);
 }
 
-Matches match_findings(const std::vector<KnownFinding>& before, const std::vector<KnownFinding>& after,
+Matches match_findings(const std::vector<BaselineFinding>& before, const std::vector<BaselineFinding>& after,
                        const Sight& sight) {
   Matcher matcher(before, after, sight);
   for (const Reach reach : reaches) {
-    matcher.pair_off(reach, [](const KnownFinding& finding) {
+    matcher.pair_off(reach, [](const BaselineFinding& finding) {
       return finding_keys(finding, fmt::format("{} {}", spelling(finding.severity), finding.code));
     });
     matcher.pair_off(reach,
-                     [](const KnownFinding& finding) { return finding_keys(finding, spelling(finding.severity)); });
-    matcher.pair_off(reach, [](const KnownFinding& finding) { return finding_keys(finding, ""); });
+                     [](const BaselineFinding& finding) { return finding_keys(finding, spelling(finding.severity)); });
+    matcher.pair_off(reach, [](const BaselineFinding& finding) { return finding_keys(finding, ""); });
   }
   // The same line of code, in a kernel that was renamed or put into a namespace.
-  matcher.pair_off(Reach::same_file, [](const KnownFinding& finding) {
+  matcher.pair_off(Reach::same_file, [](const BaselineFinding& finding) {
     return finding.code.empty() ? Keys()
                                 : Keys{fmt::format("{}\n{}\n{}\n", finding.rule, finding.subject, finding.code)};
   });
   return matcher.matches();
 }
 
-Matches match_kernels(const std::vector<KnownKernel>& before, const std::vector<KnownKernel>& after,
+Matches match_kernels(const std::vector<BaselineKernel>& before, const std::vector<BaselineKernel>& after,
                       const Sight& sight) {
   Matcher matcher(before, after, sight);
   for (const Reach reach : reaches) {
     // Kernels of one name in several moved files must not be taken for each other.
-    matcher.pair_off(reach, [](const KnownKernel& kernel) {
+    matcher.pair_off(reach, [](const BaselineKernel& kernel) {
       return kernel_key(kernel, fmt::format("{} {} {} {}", kernel.identity, kernel.registers, kernel.stack_bytes,
                                             kernel.spill_store_bytes));
     });
-    matcher.pair_off(reach, [](const KnownKernel& kernel) { return kernel_key(kernel, kernel.identity); });
+    matcher.pair_off(reach, [](const BaselineKernel& kernel) { return kernel_key(kernel, kernel.identity); });
   }
   for (const Reach reach : reaches) {
-    matcher.pair_off(reach, [](const KnownKernel& kernel) { return kernel_key(kernel, kernel.name); });
+    matcher.pair_off(reach, [](const BaselineKernel& kernel) { return kernel_key(kernel, kernel.name); });
   }
   // An instantiation that took another's place, as when a tile grows.
-  matcher.pair_off(Reach::same_file, [](const KnownKernel& kernel) {
+  matcher.pair_off(Reach::same_file, [](const BaselineKernel& kernel) {
     return kernel_key(kernel, without_template_arguments(kernel.name));
   });
   return matcher.matches();

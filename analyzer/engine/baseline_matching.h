@@ -34,9 +34,9 @@ class Sight {
 // For each entry of this run, the index of the baseline's entry that it continues. No index stands twice.
 using Matches = std::vector<std::optional<std::size_t>>;
 
-Matches match_findings(const std::vector<KnownFinding>& before, const std::vector<KnownFinding>& after,
+Matches match_findings(const std::vector<BaselineFinding>& before, const std::vector<BaselineFinding>& after,
                        const Sight& sight);
-Matches match_kernels(const std::vector<KnownKernel>& before, const std::vector<KnownKernel>& after,
+Matches match_kernels(const std::vector<BaselineKernel>& before, const std::vector<BaselineKernel>& after,
                       const Sight& sight);
 
 }  // namespace kernlint
