@@ -46,6 +46,7 @@ void judge_process(const Section& section, const Process& process, Verdict& verd
     add_problem(verdict, "a kernel ended in " + error_name(fault.error) + ", and its context ran nothing more", true);
   }
   if (section.find<End>() == nullptr) {
+    verdict.cut_short = true;
     add_problem(verdict,
                 "cut short: '" + process.program +
                     "' did not reach a normal exit (a crash, a kill, _exit, exec or a full disk), so its last "

@@ -13,7 +13,8 @@ struct Verdict {
   Number refused = 0;
   Number processes = 0;
   std::vector<std::string> problems;
-  bool complete = true;  // no launch can be missing
+  bool complete = true;    // no launch can be missing
+  bool cut_short = false;  // a process that used CUDA has no end
 };
 
 Verdict judge(const Recording& recording);

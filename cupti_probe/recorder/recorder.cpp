@@ -87,7 +87,8 @@ std::optional<std::string> why_no_gpu() {
 std::string closing_lines(const std::string& path, const std::string& section, const End& end) {
   std::string lines = write_line(section, 0, end);
   const Verdict verdict = judge(parse_recording(ProfileFile(path).read()));
-  if (const auto reason = verdict.launches == 0 ? why_no_gpu() : std::nullopt) {
+  const bool unexplained = verdict.launches == 0 && !verdict.cut_short;
+  if (const auto reason = unexplained ? why_no_gpu() : std::nullopt) {
     const std::string what = verdict.processes == 0 ? "the command never used CUDA, and " : "";
     lines += write_line(section, 2, Problem{.text = "nothing was recorded: " + what + *reason, .loses_launches = 1});
   }
