@@ -136,6 +136,7 @@ class LogParser {
     std::vector<std::size_t> open;        // kernels that wait for their "Used" line, oldest first
     std::optional<std::size_t> finished;  // the last that got it
     std::vector<std::string> named;       // functions that wait for their "stack frame" line
+    std::optional<FunctionFrame> loose_frame;  // the last that was no open kernel's
     std::string linked;
     std::string dumped;
     std::string dumped_architecture;
@@ -184,6 +185,7 @@ class LogParser {
     if (job.finished && !entries_[*job.finished].kernel.frames.empty()) {
       entries_[*job.finished].kernel.frames.push_back(frame);
     }
+    job.loose_frame = frame;
     functions_.push_back(std::move(frame));
   }
 
@@ -204,12 +206,13 @@ class LogParser {
   }
 
   void read_usage(Job& job, StringRef line) {
-    // Lines that were copied out of a log may start after "Compiling entry function".
-    if (job.open.empty() && !job.finished && !functions_.empty() && !by_symbol_.contains(functions_.back().symbol)) {
-      job.open.push_back(add_kernel(functions_.back().symbol, ""));
-      entries_.back().kernel.frames = {functions_.back()};
-      functions_.pop_back();
+    // Lines that were copied out of a log may leave out "Compiling entry function".
+    if (job.open.empty() && job.loose_frame) {
+      if (job.finished && entries_[*job.finished].kernel.frames.size() > 1) entries_[*job.finished].kernel.frames.pop_back();
+      job.open.push_back(add_kernel(job.loose_frame->symbol, ""));
+      entries_.back().kernel.frames = {*job.loose_frame};
     }
+    job.loose_frame.reset();
     if (job.open.empty()) job.open.push_back(add_kernel("", ""));
     const std::vector<std::size_t> owners = possible_owners(job, line);
     for (const std::size_t index : owners) entries_[index].kernel.ambiguous |= owners.size() > 1;
