@@ -4,7 +4,6 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 #include <string>
 
@@ -35,8 +34,7 @@ std::optional<double> DataTable::number(std::size_t row, std::string_view column
   const std::string_view cell = text(row, column);
   if (cell.empty()) return std::nullopt;
   double value = 0;
-  const char* const end = cell.data() + cell.size();
-  if (std::from_chars(cell.data(), end, value).ptr != end) throw std::logic_error("not a number: " + std::string(cell));
+  if (!llvm::to_float(cell, value)) throw std::logic_error("not a number: " + std::string(cell));
   return value;
 }
 

@@ -140,10 +140,13 @@ std::vector<Card> read_device_query(std::string_view bytes, const std::string& o
   const std::string text = plain_text(bytes);
   std::vector<Card> cards;
   try {
-    for (const Section& section : split_sections(text)) {
-      if (auto card = read_section(section)) {
-        cards.push_back(std::move(*card));
-      } else if (!section.name.empty()) {
+    const std::vector<Section> sections = split_sections(text);
+    for (const Section& section : sections) {
+      if (auto card = read_section(section)) cards.push_back(std::move(*card));
+    }
+    // People cut out the repeats of a card, which loses nothing.
+    for (const Section& section : sections) {
+      if (!section.name.empty() && std::ranges::count(cards, section.name, &Card::name) == 0) {
         throw InputError(fmt::format("the compute capability of '{}' is missing", section.name));
       }
     }

@@ -121,6 +121,11 @@ Device 1: "NVIDIA RTX A2000 12GB"
   EXPECT_EQ(cards[1].watchdog_seconds, 2);
 }
 
+TEST(DeviceQuery, SkipsARepeatThatWasCutOut) {
+  EXPECT_EQ(only_card("Device 0: \"Tesla T4\" [...]\nDevice 1: \"Tesla T4\"\nMajor/Minor version number: 7.5").id,
+            "t4");
+}
+
 TEST(DeviceQuery, SaysWhatIsWrong) {
   const auto refused = [](const char* text, const char* cause) {
     EXPECT_THAT([&] { read_device_query(text, "paste.txt"); },
