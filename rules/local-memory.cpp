@@ -136,7 +136,8 @@ void report_variable(RuleContext& context, const Kernel& kernel, const LocalVari
   finding.where = variable.where;
   finding.subject = named ? variable.name : "unnamed object";
   if (named) finding.notes = notes_at_uses(variable);
-  if (kernel.frame.parts.size() > 1) {
+  const auto is_content = [](const FramePart& part) { return part.kind != FramePartKind::padding; };
+  if (std::ranges::count_if(kernel.frame.parts, is_content) > 1) {
     finding.notes.push_back(
         {kernel.where, fmt::format("its stack of {} holds {}", readable_bytes(kernel.compiled->stack_bytes),
                                    describe_parts(kernel.frame))});

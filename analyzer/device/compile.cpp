@@ -93,14 +93,14 @@ class DeviceCompile {
   CompilerOutput run() {
     tools_.kind == CompilerKind::nvcc ? compile_with_nvcc() : compile_with_clang();
     if (!output_.failure.empty()) return std::move(output_);
-    output_.ptx = with_user_line_information(output_.ptx, stage_);
     if (request_.unit.relocatable) link();
     disassemble_spills();
+    output_.ptx = with_user_line_information(output_.ptx, stage_);
     return std::move(output_);
   }
 
  private:
-  // A tool that did not run to its end says nothing about the code, so that is thrown and never cached.
+  // A tool that did not run to its end says nothing about the code, so that is thrown.
   ProcessResult start(Words arguments, bool launched = false) const {
     ProcessRequest process{.arguments = std::move(arguments),
                            .directory = stage_.path(),
@@ -122,15 +122,12 @@ class DeviceCompile {
     return result;
   }
 
-  bool succeeded(const ProcessResult& result) {
+  // Keeps what a compiler wrote, and says whether it succeeded.
+  bool keep_log(const ProcessResult& result) {
+    output_.ptxas_log = stage_.with_user_paths(result.errors + result.output);
     if (result.succeeded()) return true;
-    output_.failure = as_utf8(stage_.with_user_paths(first_errors(result.errors + result.output)));
+    output_.failure = as_utf8(first_errors(output_.ptxas_log));
     if (output_.failure.empty()) output_.failure = "the compiler exited with status " + std::to_string(result.status);
-    // Killed for memory, or out of disk: another run may well succeed.
-    if (result.status > 128 || StringRef(result.errors).contains("No space left") ||
-        StringRef(result.errors).contains("Killed")) {
-      output_.dependencies.clear();
-    }
     return false;
   }
 
@@ -152,18 +149,12 @@ class DeviceCompile {
       if (file != "/dev/null" && !is_below(file, stage_.path().string())) files.insert(std::move(file));
     }
     if (files.contains(real_path(request_.unit.file))) output_.dependencies.assign(files.begin(), files.end());
-    return succeeded(result);
+    return keep_log(result);
   }
 
   void assemble(const Words& command) {
-    output_.ptx = staged_file("unit.ptx");
     stage_.write("unit.ptx", acceptable_to_ptxas(output_.ptx));
     keep_log(start(joined({command, {"unit.ptx", "-o", "unit.cubin"}})));
-  }
-
-  bool keep_log(const ProcessResult& result) {
-    output_.ptxas_log = stage_.with_user_paths(result.errors + result.output);
-    return succeeded(result);
   }
 
   [[nodiscard]] bool shares_work() const { return !request_.launcher.empty() && request_.overlays.empty(); }
@@ -172,17 +163,29 @@ class DeviceCompile {
     const NvccArguments arguments = nvcc_arguments(request_.unit, stage_);
     const auto& [source_level, machine] = request_.code;
     const Words nvcc = joined({{tools_.compiler}, arguments.compiler});
-    const Words front = joined({nvcc, arguments.front, {"-arch=" + source_level, "-Xcompiler", "-MD,-MF,unit.d"}});
     const std::string code = "-gencode=arch=" + source_level + ",code=";
+    const Words front = joined({nvcc, arguments.front, {code + machine, "-Xcompiler", "-MD,-MF,unit.d"}});
     if (shares_work()) {
       if (!run_front_end(joined({front, {"-E", "-o", "unit.ii"}}))) return;
-      const auto has_quote = [](StringRef file) { return file.rsplit('/').second.contains('"'); };
-      if (llvm::none_of(output_.dependencies, has_quote)) {
+      if (!reads_name_with_quote()) {
         return compile_through_launcher(joined({nvcc, arguments.front, {code + machine, code + source_level}}));
       }
     }
-    if (!run_front_end(joined({front, {"-ptx", "-o", "unit.ptx"}}))) return;
-    assemble(joined({nvcc, {code + machine, "-cubin", "-Xptxas", "-v"}}));
+    const Words phase{"-cubin", "-Xptxas", "-v"};
+    const bool compiled = run_front_end(joined({front, phase, {"--keep", "-o", "unit.cubin"}}));
+    if (!fs::exists(stage_.path() / "null.ptx")) {
+      if (compiled) throw InputError("nvcc left no PTX");
+      return;
+    }
+    output_.ptx = staged_file("null.ptx");
+    if (compiled || !StringRef(output_.ptx).contains("\\\"")) return;
+    output_.failure.clear();
+    assemble(joined({nvcc, phase, {code + machine}}));
+  }
+
+  // ptxas cannot read the line information for such a file as the compiler writes it.
+  [[nodiscard]] bool reads_name_with_quote() const {
+    return llvm::any_of(output_.dependencies, [](StringRef file) { return file.rsplit('/').second.contains('"'); });
   }
 
   // Launchers keep one output of a command that has "-c". A fat binary holds both the PTX and the machine code.
@@ -190,10 +193,7 @@ class DeviceCompile {
     constexpr std::uint16_t ptx_entry = 1;
     constexpr std::uint16_t cubin_entry = 2;
     const Words phase{"-c", "--fatbin", "--no-compress", "-Xptxas", "-v", "-o", "unit.fatbin"};
-    if (!keep_log(start(joined({nvcc, phase}), true))) {
-      output_.dependencies.clear();  // the fault may be the launcher's
-      return;
-    }
+    if (!keep_log(start(joined({nvcc, phase}), true))) return;
     const std::string binary = staged_file("unit.fatbin");
     output_.ptx = StringRef(fat_binary_entry(binary, ptx_entry)).rtrim('\0');
     stage_.write("unit.cubin", fat_binary_entry(binary, cubin_entry));
@@ -206,6 +206,7 @@ class DeviceCompile {
     const Words phase{
         "--cuda-device-only", "--cuda-gpu-arch=" + machine, "-S", "-MD", "-MF", "unit.d", "-o", "unit.ptx"};
     if (!run_front_end(joined({{tools_.compiler}, arguments.compiler, phase}), shares_work())) return;
+    output_.ptx = staged_file("unit.ptx");
     assemble(joined({{tools_.ptxas, "-m64", "-v", "-lineinfo", "--gpu-name", machine}, arguments.ptxas}));
   }
 
@@ -241,7 +242,8 @@ class DeviceCompile {
     const std::string indices = spilling.empty() ? "" : function_indices(staged_file("unit.cubin"), spilling);
     if (indices.empty()) return;
     const ProcessResult result = start({tools_.nvdisasm, "-c", "-gi", "-ndf", "-fun", indices, "unit.cubin"});
-    if (result.succeeded()) output_.local_access_listing = local_access_listing(result.output, stage_);
+    if (result.succeeded())
+      output_.local_access_listing = local_access_listing(result.output, SourceNames(output_.ptx, stage_));
   }
 
   const CompileRequest& request_;

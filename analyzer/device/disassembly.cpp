@@ -92,8 +92,7 @@ std::string function_indices(std::string_view cubin, const std::set<std::string>
   return llvm::join(indices, ",");
 }
 
-std::string local_access_listing(std::string_view disassembly, const Stage& stage) {
-  std::map<std::string, std::string> paths;
+std::string local_access_listing(std::string_view disassembly, SourceNames names) {
   std::string listing;
   std::string places;
   bool among_places = false;
@@ -102,8 +101,7 @@ std::string local_access_listing(std::string_view disassembly, const Stage& stag
     const std::optional<Location> place = place_in(line);
     const Instruction instruction = instruction_in(line);
     if (place) {
-      std::string& path = paths[place->file];
-      if (path.empty()) path = stage.user_path(place->file);
+      const std::string& path = names.user_path(place->file);
       if (!among_places) places.clear();
       places += (place_prefix + path + line_prefix + std::to_string(place->line) + "\n").str();
     } else if (instruction.is_local_access()) {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "device/stage.h"
+#include "device/line_information.h"
 #include "model/location.h"
 
 namespace kernlint {
@@ -16,7 +16,7 @@ namespace kernlint {
 std::string function_indices(std::string_view cubin, const std::set<std::string>& symbols);
 
 // nvdisasm's output, cut down to labels, branches, and local accesses with their lines under the user's paths.
-std::string local_access_listing(std::string_view disassembly, const Stage& stage);
+std::string local_access_listing(std::string_view disassembly, SourceNames names);
 
 // A machine instruction that reads or writes the frame at a constant offset.
 struct FrameInstruction {

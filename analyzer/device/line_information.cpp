@@ -5,7 +5,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
-#include <map>
+#include <cstddef>
 #include <vector>
 
 #include "device/ptx_reader.h"
@@ -19,6 +19,10 @@ using llvm::StringRef;
 bool is_directive(StringRef line, StringRef name) {
   line = line.ltrim();
   return line.consume_front(name) && !line.empty() && llvm::isSpace(line.front());
+}
+
+std::map<int, std::string> read_files(const std::string& directives) {
+  return read_ptx(".version 1.0\n.target sm_10\n" + directives).files;
 }
 
 std::string file_directive(int number, std::string_view path) {
@@ -84,7 +88,7 @@ std::string with_user_line_information(std::string_view ptx, const Stage& stage)
   for (const std::string_view line : lines) {
     if (is_directive(line, ".file")) (directives += line) += '\n';
   }
-  std::map<int, std::string> files = read_ptx(".version 1.0\n.target sm_10\n" + directives).files;
+  std::map<int, std::string> files = read_files(directives);
   for (auto& [number, path] : files) path = stage.user_path(path);
 
   FileNumbers numbers(files, stage);
@@ -99,6 +103,22 @@ std::string with_user_line_information(std::string_view ptx, const Stage& stage)
   }
   for (const auto& [number, path] : files) result += file_directive(number, path);
   return result;
+}
+
+SourceNames::SourceNames(std::string_view ptx, const Stage& stage) : stage_(stage) {
+  for (const StringRef line : split_lines(ptx)) {
+    if (!is_directive(line, ".file")) continue;
+    std::string printed = acceptable_to_ptxas(line.split('"').second.rsplit('"').first);
+    const std::size_t last = printed.find_last_of("/\\");
+    if (last != std::string::npos) printed[last] = '/';
+    for (const auto& [number, path] : read_files(line.str())) paths_[printed] = stage.user_path(path);
+  }
+}
+
+const std::string& SourceNames::user_path(const std::string& printed) {
+  std::string& path = paths_[printed];
+  if (path.empty()) path = stage_.user_path(printed);
+  return path;
 }
 
 std::string acceptable_to_ptxas(std::string_view ptx) { return llvm::join(llvm::split(ptx, "\\\""), "\\042"); }

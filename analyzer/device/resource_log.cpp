@@ -133,9 +133,9 @@ class LogParser {
   };
 
   struct Job {
-    std::vector<std::size_t> open;        // kernels that wait for their "Used" line, oldest first
-    std::optional<std::size_t> finished;  // the last that got it
-    std::vector<std::string> named;       // functions that wait for their "stack frame" line
+    std::vector<std::size_t> open;             // kernels that wait for their "Used" line, oldest first
+    std::optional<std::size_t> finished;       // the last that got it
+    std::vector<std::string> named;            // functions that wait for their "stack frame" line
     std::optional<FunctionFrame> loose_frame;  // the last that was no open kernel's
     std::string linked;
     std::string dumped;
@@ -208,7 +208,8 @@ class LogParser {
   void read_usage(Job& job, StringRef line) {
     // Lines that were copied out of a log may leave out "Compiling entry function".
     if (job.open.empty() && job.loose_frame) {
-      if (job.finished && entries_[*job.finished].kernel.frames.size() > 1) entries_[*job.finished].kernel.frames.pop_back();
+      if (job.finished && entries_[*job.finished].kernel.frames.size() > 1)
+        entries_[*job.finished].kernel.frames.pop_back();
       job.open.push_back(add_kernel(job.loose_frame->symbol, ""));
       entries_.back().kernel.frames = {*job.loose_frame};
     }

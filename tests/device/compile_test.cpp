@@ -74,8 +74,9 @@ TEST_F(Compile, NamesReachNoShell) {
   const std::string folder = "caf\xC3\xA9 $HOME `true` 'a' \"b\",c";
   const std::string header = write(folder + "/inc/d\xC3\xA9j\xC3\xA0 #1.h", table_kernel);
   const std::string forced = write(folder + "/$forced.h", "static_assert(sizeof(TEXT) > 12, \"\");");
-  const std::string file = write(folder + "/a \"$(false)\".cu", "#include <d\xC3\xA9j\xC3\xA0 #1.h>\n"
-                                                               "__global__ void other(int* out) { *out = SIGN; }");
+  const std::string file = write(folder + "/a \"$(false)\".cu",
+                                 "#include <d\xC3\xA9j\xC3\xA0 #1.h>\n"
+                                 "__global__ void other(int* out) { *out = SIGN; }");
   const auto files = count_files();
   compile(file, {"-I" + fs::path(header).parent_path().string(), "-include", forced, "-DWORDS=(60+4)", "-DSIGN='$'",
                  "-DTEXT=\"$(touch " + marker + "),`touch " + marker + "`\"", "-Xcompiler", ",\"-fPIC\",\"-g\""});
@@ -143,7 +144,8 @@ TEST_F(Compile, ClangGivesInliningToo) {
   request_.unit.toolchain.kind = CompilerKind::clang;
   request_.unit.toolchain.compiler = find_program("clang++-22");
   if (request_.unit.toolchain.compiler.empty()) GTEST_SKIP() << "clang++-22 is not installed";
-  const std::string header = write("b.h", "__device__ inline int bump(int* table, int key) { return table[key & 63]++; }");
+  const std::string header =
+      write("b.h", "__device__ inline int bump(int* table, int key) { return table[key & 63]++; }");
   const std::string file = write("a.cu", R"(#include "b.h"
     __global__ void k(int* p) {
       int table[64] = {};
@@ -169,7 +171,7 @@ TEST_F(Compile, FindsTheLinesOfSpills) {
     const bool in_loop = std::ranges::any_of(kernel.spill_sites, [&](const SpillSite& site) {
       return site.where == Location{file, 10} && site.in_loop && site.loads > 0;
     });
-    EXPECT_EQ(in_loop, kernel.spill_store_bytes > 0) << output_.local_access_listing;
+    EXPECT_EQ(in_loop, kernel.spill_store_bytes > 0);
   }
 }
 

@@ -41,7 +41,8 @@ std::string frame(const std::string& symbol, int stack, int spills = 0) {
 std::string used(const std::string& figures) { return "ptxas info    : Used " + figures + "\n"; }
 
 TEST(ResourceLog, ReadsCuda2) {
-  EXPECT_THAT(read(read_file("data/ptxas_cuda2.log")), ElementsAre("_Z6matrixP10calcDataInP11calcDataOut  16 4328 170 0"));
+  EXPECT_THAT(read(read_file("data/ptxas_cuda2.log")),
+              ElementsAre("_Z6matrixP10calcDataInP11calcDataOut  16 4328 170 0"));
 }
 
 TEST(ResourceLog, ReadsEachShapeOfPtxas) {
@@ -60,10 +61,11 @@ TEST(ResourceLog, ReadsLinesCopiedOutOfALog) {
 }
 
 TEST(ResourceLog, CountsCalleesInButNotOtherFunctions) {
-  EXPECT_THAT(read(entry("caller") + frame("caller", 64) + used("32 registers, used 0 barriers, 64 bytes cumulative stack size") +
-                   frame("callee", 0, 24) + entry("apart") + frame("apart", 0) + used("8 registers, used 0 barriers") +
-                   frame("exported", 88, 16)),
-              ElementsAre("caller sm_90 32 0 64 24", "apart sm_90 8 0 0 0"));
+  EXPECT_THAT(
+      read(entry("caller") + frame("caller", 64) +
+           used("32 registers, used 0 barriers, 64 bytes cumulative stack size") + frame("callee", 0, 24) +
+           entry("apart") + frame("apart", 0) + used("8 registers, used 0 barriers") + frame("exported", 88, 16)),
+      ElementsAre("caller sm_90 32 0 64 24", "apart sm_90 8 0 0 0"));
 }
 
 TEST(ResourceLog, TheLinkHasTheLastWord) {
@@ -93,11 +95,12 @@ arch = sm_120
 }
 
 TEST(ResourceLog, ReadsAFullLogAsItWasSaved) {
-  const std::string log = "\xEF\xBB\xBF[1/9] Building CUDA object a.cu.o\r\n"
-                          "12:00:01 \x1b[1mptxas info\x1b[0m    : Compiling entry function 'k' for 'sm_86'\r\n"
-                          "b.cpp:3: warning: unused variable 'registers'\r\n"
-                          "12:00:02 ptxas warning : Value of threads per SM for entry k is out of range.\r\n"
-                          "12:00:02 ptxas info    : Used \x1b[1m12\x1b[0m registers, 8 bytes smem\r\n";
+  const std::string log =
+      "\xEF\xBB\xBF[1/9] Building CUDA object a.cu.o\r\n"
+      "12:00:01 \x1b[1mptxas info\x1b[0m    : Compiling entry function 'k' for 'sm_86'\r\n"
+      "b.cpp:3: warning: unused variable 'registers'\r\n"
+      "12:00:02 ptxas warning : Value of threads per SM for entry k is out of range.\r\n"
+      "12:00:02 ptxas info    : Used \x1b[1m12\x1b[0m registers, 8 bytes smem\r\n";
   EXPECT_THAT(read(log + log), ElementsAre("k sm_86 12 8 0 0"));
   EXPECT_THAT(read_resource_log(log, "")[0].warnings, ElementsAre(HasSubstr("out of range")));
 }
@@ -114,8 +117,9 @@ TEST(ResourceLog, SortsOutInterleavedJobs) {
 }
 
 TEST(ResourceLog, SaysWhereJobsCannotBeToldApart) {
-  EXPECT_THAT(read(entry("a") + frame("a", 0) + entry("b") + frame("b", 0) + used("10 registers") + used("20 registers")),
-              ElementsAre("a sm_90 10 0 0 0 ?", "b sm_90 20 0 0 0 ?"));
+  EXPECT_THAT(
+      read(entry("a") + frame("a", 0) + entry("b") + frame("b", 0) + used("10 registers") + used("20 registers")),
+      ElementsAre("a sm_90 10 0 0 0 ?", "b sm_90 20 0 0 0 ?"));
 }
 
 TEST(ResourceLog, RefusesALogWithoutFigures) {

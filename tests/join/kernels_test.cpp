@@ -18,7 +18,11 @@ using testing::IsEmpty;
 Location at(int line, int column = 0) { return {"/p/a.cu", line, column}; }
 
 DeviceVariable array(const std::string& name, int line, std::int64_t bytes, UseKind kind, int use_line) {
-  return {.name = name, .where = at(line), .bytes = bytes, .aggregate = true, .last_line = 20,
+  return {.name = name,
+          .where = at(line),
+          .bytes = bytes,
+          .aggregate = true,
+          .last_line = 20,
           .uses = {{.where = at(use_line, 9), .kind = kind}}};
 }
 
@@ -73,7 +77,8 @@ TEST(Pairing, WithoutSourceKernelsKeepTheirPlaceAndLibrary) {
   CompiledKernel own = with_slots(64, {slot(0, 64, 7)});
   own.where = at(3);
   const std::vector<Kernel> kernels = join_kernels(
-      {}, {.kernels = {own, {.symbol = "_Z4sortv", .where = {"/cuda/include/sort.h", 9}}}, .library_folders = {"/cuda"}});
+      {},
+      {.kernels = {own, {.symbol = "_Z4sortv", .where = {"/cuda/include/sort.h", 9}}}, .library_folders = {"/cuda"}});
   EXPECT_EQ(kernels[0].where, at(3));
   EXPECT_FALSE(kernels[0].in_library);
   EXPECT_EQ(kernels[0].frame.unnamed.at(0).where, at(7, 3));
@@ -89,15 +94,17 @@ TEST(Frame, PartsAddUpToTheStack) {
 }
 
 TEST(Frame, ObjectsThatPtxasKeptInRegistersAreNotNamed) {
-  const std::vector variables{array("a", 2, 64, UseKind::dynamic_index, 7), array("b", 3, 128, UseKind::dynamic_index, 8)};
+  const std::vector variables{array("a", 2, 64, UseKind::dynamic_index, 7),
+                              array("b", 3, 128, UseKind::dynamic_index, 8)};
   const std::vector slots{slot(0, 64, 7), slot(64, 128, 8)};
   EXPECT_EQ(describe_parts(frame_of(variables, with_slots(128, slots))), "'b' 128");
   EXPECT_EQ(describe_parts(frame_of(variables, with_slots(128, slots, 200))), "spills 128");
 }
 
 TEST(Frame, EquallyLikelyVariablesAreNotGuessed) {
-  const StackFrame frame = frame_of({array("a", 2, 64, UseKind::dynamic_index, 7), array("b", 3, 64, UseKind::dynamic_index, 7)},
-                                    with_slots(64, {slot(0, 64, 7)}));
+  const StackFrame frame =
+      frame_of({array("a", 2, 64, UseKind::dynamic_index, 7), array("b", 3, 64, UseKind::dynamic_index, 7)},
+               with_slots(64, {slot(0, 64, 7)}));
   EXPECT_THAT(frame.variables, IsEmpty());
   EXPECT_EQ(frame.unnamed.size(), 1U);
 }

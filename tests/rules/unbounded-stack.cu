@@ -28,7 +28,9 @@ __global__ void tail_call(int* data) { data[0] = divisor(data[1], data[2]); }
 
 template <int Depth>
 __device__ __noinline__ int nested(int n) {
-  if constexpr (Depth == 0) return n;
-  else return nested<Depth - 1>(n * 3) + nested<Depth - 1>(n + 1);
+  if constexpr (Depth == 0)
+    return n;
+  else
+    return nested<Depth - 1>(n * 3) + nested<Depth - 1>(n + 1);
 }
 __global__ void fixed_depth(int* data) { data[0] = nested<2>(data[1]); }
