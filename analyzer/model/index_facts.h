@@ -53,8 +53,8 @@ struct IndexGuard {
 struct IndexedStore {
   Location where;
   std::string text;
-  std::string array;  // the kernel's name for it
-  std::int64_t element_bytes = 0;
+  std::string array;               // the kernel's name for it
+  std::int64_t element_bytes = 0;  // 0 where it writes only a member of the element
   IndexPolynomial index;
   std::vector<IndexGuard> guards;
   bool updates = false;  // as in `+=`

@@ -10,6 +10,8 @@
 
 #include "source/body_index.h"
 #include "source/call_graph.h"
+#include "source/indexing/built_ins.h"
+#include "source/indexing/walker.h"
 #include "source/locals/variables.h"
 #include "source/syntax.h"
 #include "source/wrong_side.h"
@@ -25,11 +27,13 @@ std::optional<LaunchBounds> bounds_of(const ParsedUnit& unit, const FunctionDecl
   LaunchBounds bounds{unit.locate(attribute->getRange()),
                       integer_constant(attribute->getMaxThreads(), unit.context()).value_or(0),
                       integer_constant(attribute->getMinBlocks(), unit.context())};
-  // Another declaration may repeat it, and an edit that wrote two arguments would lose a third.
-  if (!unit.text_of(attribute->getRange()).starts_with("__launch_bounds__") || attribute->getMaxBlocks() != nullptr ||
-      !kernel.getLocation().isFileID()) {
-    bounds.where.length = 0;
+  if (bounds.min_blocks) bounds.min_blocks_where = unit.locate(attribute->getMinBlocks()->getSourceRange());
+  if (!unit.text_of(attribute->getRange()).starts_with("__launch_bounds__") || !kernel.getLocation().isFileID()) {
+    bounds.where.length = bounds.min_blocks_where.length = 0;
   }
+  // Where one macro gives both arguments, the second has no text of its own.
+  const Location first = unit.locate(attribute->getMaxThreads()->getSourceRange());
+  if (bounds.min_blocks_where == first || bounds.min_blocks_where == bounds.where) bounds.min_blocks_where.length = 0;
   return bounds;
 }
 
@@ -115,6 +119,8 @@ class Collector {
       const clang::NestedNameSpecifierLoc scope = kernel.getQualifierLoc();
       described.bounds_insertion = unit_.insertion_before(scope ? scope.getBeginLoc() : kernel.getLocation());
     }
+    KernelWalker(unit_, bodies_, described).walk(kernel);
+    built_in_reads_.describe(kernel, described.indexing);
     return described;
   }
 
@@ -123,6 +129,7 @@ class Collector {
   bool constexpr_runs_on_device_;
   CallGraph graph_;
   Bodies bodies_;
+  BuiltInReads built_in_reads_{unit_, graph_};
   llvm::DenseMap<const FunctionDecl*, std::size_t> places_;
   llvm::DenseSet<const FunctionDecl*> reached_from_kernels_;
 };
