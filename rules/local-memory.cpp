@@ -161,9 +161,7 @@ void check(RuleContext& context) {
   for (const Kernel& kernel : context.program.kernels) {
     if (!kernel.compiled) continue;
     for (const LocalVariable& variable : kernel.frame.variables) report_variable(context, kernel, variable);
-    for (const LocalVariable& object : kernel.frame.unnamed) {
-      if (!kernel.in_library || object.where != kernel.compiled->where) report_variable(context, kernel, object);
-    }
+    for (const LocalVariable& object : kernel.frame.unnamed) report_variable(context, kernel, object);
     if (kernel.compiled->from_log) report_logged_stack(context, kernel);
   }
 }

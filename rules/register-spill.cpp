@@ -192,7 +192,8 @@ bool only_saves_registers(const CompiledKernel& kernel, const Cap& cap) {
 void check(RuleContext& context) {
   const Program& program = context.program;
   for (const Kernel& kernel : program.kernels) {
-    if (!kernel.compiled || kernel.in_library || kernel.compiled->spill_store_bytes == 0) continue;
+    if (!kernel.compiled || (kernel.in_library && kernel.where.file.empty()) || kernel.compiled->spill_store_bytes == 0)
+      continue;
     const CompiledKernel& compiled = *kernel.compiled;
     const Cap cap = find_cap(kernel, program);
     const bool saves = only_saves_registers(compiled, cap);

@@ -44,7 +44,7 @@ void check_kernel(RuleContext& context, const Kernel& kernel) {
       card.sm_count && card.memory_bytes ? static_cast<double>(reserved) / static_cast<double>(*card.memory_bytes) : 0;
   const bool much = static_cast<double>(reserved) >= context.thresholds.at(card.sm_count ? "bytes" : "bytes_per_sm") ||
                     share >= context.thresholds.at("memory_share");
-  if (!fails && (!much || kernel.in_library)) return;
+  if (!fails && !much) return;
 
   std::string message =
       fmt::format("{}, so any launch reserves {} for the {} that {} can hold", needs, readable_bytes(reserved),

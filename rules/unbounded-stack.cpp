@@ -38,7 +38,7 @@ bool is_in_library(const UnboundedCall& call, const CompiledKernel& kernel) {
 
 void check(RuleContext& context) {
   for (const Kernel& kernel : context.program.kernels) {
-    if (!kernel.compiled || kernel.in_library) continue;
+    if (!kernel.compiled || (kernel.in_library && kernel.where.file.empty())) continue;
     const CompiledKernel& compiled = *kernel.compiled;
     std::vector<UnboundedCall> calls = compiled.unbounded_calls;
     if (calls.empty() && !compiled.stack_undetermined) continue;

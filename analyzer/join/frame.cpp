@@ -24,6 +24,7 @@ using Slots = std::vector<const FrameSlot*>;
 
 // ptxas rounds a frame up to 8 bytes, or to 16 for vectors.
 constexpr std::int64_t frame_alignment = 16;
+constexpr std::int64_t register_bytes = 4;
 constexpr std::size_t most_objects_tried = 16;
 
 // The only choice of objects that makes a frame of this size, as a bit for each.
@@ -48,7 +49,7 @@ void add_part(Parts& parts, Kind kind, const std::string& label, std::int64_t by
   (same != parts.end() ? *same : parts.emplace_back(FramePart{kind, label})).bytes += bytes;
 }
 
-// What is left of a frame after its objects. A spilled register is stored at least once.
+// What is left of a frame after its objects. A spilled register is stored at least once, though perhaps not all of it.
 void add_remainder(Parts& parts, std::int64_t bytes, std::int64_t spill_bytes) {
   const std::int64_t spills = std::min(bytes, spill_bytes);
   add_part(parts, Kind::spills, "spills", spills);
@@ -60,7 +61,7 @@ void add_variable(StackFrame& frame, Parts& parts, const std::vector<LocalVariab
   std::vector<std::string> names;
   std::int64_t bytes = 0;
   for (const LocalVariable& variable : sharers) {
-    names.push_back(variable.name);
+    if (!llvm::is_contained(names, variable.name)) names.push_back(variable.name);
     bytes = std::max(bytes, variable.bytes);
     const auto same = [&](const LocalVariable& known) {
       return known.where == variable.where && known.bytes == variable.bytes;
@@ -132,7 +133,7 @@ class FrameExplainer {
     for (std::size_t i = 0; i < frames_.size(); ++i)
       spills += shares_kernel_frame(i) ? frames_[i].spill_store_bytes : 0;
     for (const std::size_t index : deepest_shared_chain()) left -= shares_kernel_frame(index) ? add_contents(index) : 0;
-    add_remainder(result_.parts, left, spills);
+    add_remainder(result_.parts, left, spills * register_bytes);
 
     left = kernel_.stack_bytes - frames_[0].stack_bytes;
     for (const std::size_t index : deepest_chain([&](std::size_t each) { return frames_[each].stack_bytes; })) {
@@ -233,7 +234,8 @@ class FrameExplainer {
     const std::vector<std::vector<SlotOwner>> owners = finder_.find(source_, objects);
     for (std::size_t i = 0; i < objects.size(); ++i) {
       std::vector<LocalVariable> sharers;
-      for (const SlotOwner& owner : owners[i]) sharers.push_back(explain_variable(owner, *objects[i], kernel_));
+      for (const SlotOwner& owner : owners[i])
+        sharers.push_back(explain_variable(owner, *objects[i], kernel_, finder_));
       if (sharers.empty()) {
         explain_ownerless(*objects[i], functions[i]);
       } else {

@@ -24,11 +24,17 @@ bool is_library_function(const std::string& symbol, const CompiledKernel& kernel
   return symbol == "vprintf" || symbol.starts_with("cuda") || symbol.starts_with("__");
 }
 
-bool only_for_library(const Accesses& accesses, const CompiledKernel& kernel) {
-  return llvm::any_of(accesses, is_passed) && llvm::all_of(accesses, [&](const SlotAccess* access) {
-           return is_passed(access) ? is_library_function(access->callee, kernel)
-                                    : !access->indexed || access->places.empty();
-         });
+// Whether a library's code is all that keeps an object out of registers, as with the state of cuRAND.
+bool only_for_library(const Accesses& accesses, const CompiledKernel& kernel, const OwnerFinder& finder) {
+  bool forced = false;
+  for (const SlotAccess* access : accesses) {
+    if (!is_passed(access) && (!access->indexed || access->places.empty())) continue;
+    if (is_passed(access) ? !is_library_function(access->callee, kernel) : !finder.in_library(access->places[0].file)) {
+      return false;
+    }
+    forced = true;
+  }
+  return forced;
 }
 
 Uses uses_of_kind(const DeviceVariable& variable, UseKind kind) {
@@ -113,11 +119,15 @@ void finish(LocalVariable& local, const DeviceVariable& variable) {
 
 }  // namespace
 
-LocalVariable explain_variable(const SlotOwner& owner, const FrameSlot& slot, const CompiledKernel& kernel) {
+LocalVariable explain_variable(const SlotOwner& owner, const FrameSlot& slot, const CompiledKernel& kernel,
+                               const OwnerFinder& finder) {
   const DeviceVariable& variable = *owner.variable;
   LocalVariable local = local_of(variable);
   local.bytes = std::min(local.bytes, slot.bytes);
-  local.only_for_library = only_for_library(owner.accesses, kernel);
+  // A library's array class is indexed in its own code, but by the project.
+  const auto subscripts = [](const VariableUse& use) { return use.kind != UseKind::plain && use.text.ends_with(']'); };
+  local.only_for_library = only_for_library(owner.accesses, kernel, finder) &&
+                           (llvm::none_of(owner.accesses, is_indexed) || llvm::none_of(variable.uses, subscripts));
   // The loop that the compiler writes for an initialiser or a copy is not the user's.
   local.accessed_in_loop = llvm::any_of(owner.accesses, [&](const SlotAccess* access) {
     return access->in_loop &&
@@ -137,7 +147,7 @@ LocalVariable explain_unnamed(const FrameSlot& slot, const CompiledKernel& kerne
   LocalVariable local{.where = kernel.where, .bytes = slot.bytes};
   Accesses accesses;
   for (const SlotAccess& access : slot.accesses) accesses.push_back(&access);
-  local.only_for_library = only_for_library(accesses, kernel);
+  local.only_for_library = only_for_library(accesses, kernel, finder);
   int best = 0;
   for (const SlotAccess* access : accesses) {
     const auto own =

@@ -7,7 +7,8 @@
 namespace kernlint {
 
 // Why a slot's owner is in local memory. The compiled code says what happens to it; the source says where and how.
-LocalVariable explain_variable(const SlotOwner& owner, const FrameSlot& slot, const CompiledKernel& kernel);
+LocalVariable explain_variable(const SlotOwner& owner, const FrameSlot& slot, const CompiledKernel& kernel,
+                               const OwnerFinder& finder);
 
 // What the compiled code alone says of a slot, placed at one of the project's lines that touch it.
 LocalVariable explain_unnamed(const FrameSlot& slot, const CompiledKernel& kernel, const OwnerFinder& finder);

@@ -1,6 +1,8 @@
 // args: --device h100 -- --extended-lambda
 // judge: local-memory
 // Each lambda's array is named in the instantiation that holds it, and a library's own arrays are left alone.
+#include <curand_kernel.h>
+
 #include <cuda/std/array>
 
 template <class Body>
@@ -12,6 +14,12 @@ __global__ void standard_array(const int* keys, int* out) {
   cuda::std::array<int, 64> counts{};  // expect: local-memory name=counts bytes=256 cause=dynamic-index
   for (int i = 0; i < keys[0]; ++i) counts[keys[i] & 63]++;
   out[threadIdx.x] = counts[keys[1] & 63];
+}
+
+__global__ void random_numbers(float* out) {
+  curandState state;
+  curand_init(1, threadIdx.x, 0, &state);
+  out[threadIdx.x] = curand_uniform(&state);
 }
 
 void run(const int* keys, int* out) {
