@@ -1,12 +1,176 @@
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
 #include "device/timing.h"
+#include "device/timing/duration.h"
+#include "device/timing/growth.h"
+#include "device/timing/lowering.h"
 #include "device/timing/measured.h"
+#include "device/timing/sizes.h"
+#include "model/run_time_terms.h"
 
 namespace kernlint {
+namespace {
 
-void predict_run_times(Program& program, const ptx::Module& /*module*/) {
-  for (Launch& launch : program.launches) {
-    if (launch.measured) timing::apply_measurement(launch, program.target.card, std::nullopt);
+using namespace timing;
+
+// In ops, of which about five million take a second. Many launches share the unit's effort evenly, so that no
+// launch's figures depend on the order of the others.
+constexpr std::int64_t unit_effort = 6'000'000;
+constexpr std::int64_t most_launch_effort = 400'000;
+constexpr std::int64_t least_launch_effort = 10'000;
+constexpr std::int64_t growth_timings = 12;  // the equivalent of this many timings for each launch's growth
+
+class Predictor {
+ public:
+  Predictor(const Program& program, const ptx::Module& module)
+      : program_(program), card_(program.target.card), module_(module), index_(module) {
+    const auto launches = static_cast<std::int64_t>(std::max<std::size_t>(1, program.launches.size()));
+    effort_ = std::clamp(unit_effort / launches, least_launch_effort, most_launch_effort);
   }
+
+  [[nodiscard]] const ptx::Function* function_of(const Launch& launch) const {
+    const Kernel* kernel = program_.kernel_of(launch);
+    const bool compiled = kernel != nullptr && kernel->compiled;
+    const ptx::Function* function =
+        index_.functions.lookup(compiled ? kernel->compiled->symbol : launch.facts.kernel_symbol);
+    return function != nullptr && function->entry && function->defined ? function : nullptr;
+  }
+
+  // For all the launches of one kernel.
+  void predict(const ptx::Function* function, const std::vector<Launch*>& launches) const {
+    std::optional<Code> code;
+    if (function != nullptr && can_time(card_))
+      code = lower_kernel(index_, *function, throughput_of(card_.architecture));
+    for (Launch* launch : launches) {
+      launch->time = {};
+      const std::optional<double> seconds = code ? model(*code, *launch) : std::nullopt;
+      if (!launch->measured) continue;
+      const bool scaled = seconds && !launch->measured->on_target;
+      apply_measurement(*launch, card_, scaled ? slowdown(*function, *launch, *seconds) : std::nullopt);
+    }
+  }
+
+ private:
+  // Sets the launch's time, and returns the model's figure where the work is known in full.
+  std::optional<double> model(const Code& code, Launch& launch) const {
+    RunTime& time = launch.time;
+    const std::optional<LaunchShape> shape = LaunchShape::of(program_, launch);
+    if (!shape) return std::nullopt;
+    const std::optional<Duration> duration = time_launch(code, shape->setup(card_), effort_);
+    if (!duration) return std::nullopt;
+    time.basis =
+        model_was_checked_on(card_) && !program_.target.approximate ? TimeBasis::model : TimeBasis::untested_model;
+    if (const Id endless = duration->observed.endless_loop; endless != none) {
+      const bool waits = code.loops[endless].ending == Ending::by_host;
+      time.host_wait =
+          note_on(code, endless, waits ? "this loop reads memory that nothing in the kernel changes" : never_ends);
+      return std::nullopt;
+    }
+    if (!volume(launch.facts.block)) return std::nullopt;
+    const bool grid_known = shape->inputs_of_grid().empty();
+    const bool complete = grid_known && !duration->observed.incomplete;
+    time.unavoidable = grid_known ? duration->unavoidable : on_any_grid(code, *shape, duration->unavoidable);
+    if (time.unavoidable) {
+      time.bottleneck = duration->bottleneck;
+      add_loop_notes(code, duration->heaviest_loop, time);
+    }
+    if (complete) {
+      time.at_least = duration->at_least;
+      time.estimate = duration->estimate;
+      time.spread = duration->spread;
+    }
+    if (program_.target.watchdog_seconds) add_growth(code, *shape, *duration, launch);
+    return time.estimate;
+  }
+
+  // The lesser of the times on a grid that fills the card once, and on the smallest one, where that can matter.
+  [[nodiscard]] std::optional<double> on_any_grid(const Code& code, const LaunchShape& shape, double filled) const {
+    if (filled < program_.target.watchdog_seconds.value_or(filled + 1)) return std::nullopt;
+    Sizes ones;
+    for (const std::string& input : shape.inputs_of_grid()) ones[input] = 1;
+    const std::optional<Duration> smallest = time_launch(code, shape.setup(card_, ones), effort_);
+    return smallest ? std::optional(std::min(filled, smallest->unavoidable)) : std::nullopt;
+  }
+
+  void add_growth(const Code& code, const LaunchShape& shape, const Duration& duration, Launch& launch) const {
+    const double limit = *program_.target.watchdog_seconds;
+    std::int64_t left = growth_timings * effort_ / 4;
+    const auto timer = [&](const Setup& setup) -> std::optional<Duration> {
+      if (left <= 0) return std::nullopt;
+      const std::optional<Duration> timed = time_launch(code, setup, effort_ / 4);
+      left -= timed ? timed->effort : left;
+      return timed;
+    };
+    const GrowthStudy study(shape, card_, limit, timer);
+    RunTime& time = launch.time;
+    if (!time.estimate) {
+      if (auto growth = study.of_unknown_sizes(duration)) time.growth.push_back(std::move(*growth));
+    } else if (*time.estimate > limit / 20 || launch.measured) {
+      time.growth = study.of_known_sizes(duration);
+    }
+  }
+
+  // The model's time on the target over its time on the card where the launch was measured.
+  [[nodiscard]] std::optional<double> slowdown(const ptx::Function& function, const Launch& launch,
+                                               double seconds) const {
+    const Card& measured = launch.measured->card;
+    if (!can_time(measured)) return std::nullopt;
+    const std::optional<Code> code = lower_kernel(index_, function, throughput_of(measured.architecture));
+    const std::optional<Duration> there =
+        time_launch(*code, LaunchShape::of(program_, launch)->setup(measured), effort_);
+    return there ? std::optional(seconds / there->estimate) : std::nullopt;
+  }
+
+  [[nodiscard]] bool is_library(const std::string& file) const {
+    return std::ranges::any_of(program_.source.library_folders,
+                               [&](const std::string& folder) { return file.starts_with(folder); });
+  }
+
+  // The innermost place in the project's own code from which the loop's last branch comes.
+  [[nodiscard]] Note note_on(const Code& code, Id id, std::string_view text) const {
+    const Loop& loop = code.loops[id];
+    const Block& block = code.blocks[loop.exits.empty() ? loop.latches.back() : loop.exits.back()[0]];
+    Note note{.where = {}, .text = std::string(text)};
+    auto at = block.branch != nullptr ? block.branch->position : std::nullopt;
+    for (; at; at = block.function->positions[*at].inlined_at) {
+      const ptx::Position& position = block.function->positions[*at];
+      const auto file = module_.files.find(position.file);
+      if (file == module_.files.end() || position.line <= 0) continue;
+      const std::string path = (std::filesystem::path(program_.unit.directory) / file->second).lexically_normal();
+      note.where = {.file = path, .line = position.line, .column = position.column, .length = 0};
+      if (!is_library(path)) break;
+    }
+    return note;
+  }
+
+  void add_loop_notes(const Code& code, Id heaviest, RunTime& time) const {
+    for (Id id = heaviest; id != none && id != 0; id = code.loops[id].parent) {
+      Note note = note_on(code, id, id == heaviest ? "most of the time goes in this loop" : "this loop repeats it");
+      if (!note.where.file.empty()) time.loops.insert(time.loops.begin(), std::move(note));
+    }
+  }
+
+  const Program& program_;
+  const Card& card_;
+  const ptx::Module& module_;
+  ModuleIndex index_;
+  std::int64_t effort_ = 0;
+};
+
+}  // namespace
+
+void predict_run_times(Program& program, const ptx::Module& module) {
+  const Predictor predictor(program, module);
+  std::map<const ptx::Function*, std::vector<Launch*>> by_kernel;
+  for (Launch& launch : program.launches) by_kernel[predictor.function_of(launch)].push_back(&launch);
+  for (const auto& [function, launches] : by_kernel) predictor.predict(function, launches);
 }
 
 }  // namespace kernlint

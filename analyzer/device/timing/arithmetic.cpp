@@ -1,0 +1,172 @@
+#include "device/timing/arithmetic.h"
+
+#include <algorithm>
+#include <cmath>
+#include <compare>
+
+namespace kernlint::timing {
+namespace {
+
+using Bits = std::uint64_t;
+__extension__ using Wide = __int128;
+__extension__ using WideBits = unsigned __int128;
+
+Wide whole_of(Bits bits, Type type) { return type.is_signed() ? Wide{static_cast<std::int64_t>(bits)} : Wide{bits}; }
+
+bool holds(Comparison comparison, std::partial_ordering order) {
+  switch (comparison) {
+    case Comparison::equal:
+      return std::is_eq(order);
+    case Comparison::unequal:
+      return std::is_neq(order);
+    case Comparison::less:
+      return std::is_lt(order);
+    case Comparison::at_most:
+      return std::is_lteq(order);
+    case Comparison::greater:
+      return std::is_gt(order);
+    case Comparison::at_least:
+      return std::is_gteq(order);
+    default:
+      return (order == std::partial_ordering::unordered) == (comparison == Comparison::unordered);
+  }
+}
+
+double rounded(double real, Rounding rounding) {
+  switch (rounding) {
+    case Rounding::towards_zero:
+      return std::trunc(real);
+    case Rounding::nearest:
+      return std::nearbyint(real);
+    case Rounding::down:
+      return std::floor(real);
+    case Rounding::up:
+      return std::ceil(real);
+    default:
+      return real;
+  }
+}
+
+Bits saturated(double real, Type type) {
+  if (std::isnan(real)) return 0;
+  const Wide most = (Wide{1} << (type.bits - (type.is_signed() ? 1 : 0))) - 1;
+  const auto whole = static_cast<Wide>(std::clamp(real, -1e30, 1e30));
+  return static_cast<Bits>(std::clamp(whole, type.is_signed() ? -most - 1 : Wide{0}, most));
+}
+
+double compute_real(const Op& op, double a, double b, double c) {
+  switch (op.code) {
+    case Opcode::convert:
+      return rounded(a, op.rounding);
+    case Opcode::add:
+      return a + b;
+    case Opcode::subtract:
+      return a - b;
+    case Opcode::multiply:
+      return a * b;
+    case Opcode::multiply_add:
+      return a * b + c;
+    case Opcode::divide:
+      return a / b;
+    case Opcode::negate:
+      return -a;
+    case Opcode::absolute:
+      return std::fabs(a);
+    case Opcode::minimum:
+      return std::fmin(a, b);
+    case Opcode::maximum:
+      return std::fmax(a, b);
+    case Opcode::square_root:
+      return std::sqrt(a);
+    case Opcode::reciprocal:
+      return 1 / a;
+    default:
+      return a;
+  }
+}
+
+Bits compute_bits(const Op& op, Bits a, Bits b, Bits c) {
+  const unsigned width = op.source.bits;
+  const auto count = static_cast<std::uint32_t>(b);
+  const Bits both = (b << 32U) | (a & UINT32_MAX);
+  switch (op.code) {
+    case Opcode::pack:
+      return a | (b << (width % 64));
+    case Opcode::bit_and:
+      return a & b;
+    case Opcode::bit_or:
+      return a | b;
+    case Opcode::bit_xor:
+      return a ^ b;
+    case Opcode::bit_not:
+      return ~a;
+    case Opcode::shift_left:
+      return count >= width ? 0 : a << count;
+    case Opcode::shift_right:
+      return static_cast<Bits>(whole_of(a, op.source) >> std::min(count, 64U));
+    case Opcode::funnel_left:
+      return both << (c % 32) >> 32U;
+    case Opcode::funnel_right:
+      return both >> (c % 32);
+    case Opcode::bit_field:
+      return c % 256 == 0 ? 0 : extend(a >> (b % 64), {op.type.kind, std::min<std::uint8_t>(c % 256, 64)});
+    case Opcode::leading_zeros:
+      return width - static_cast<unsigned>(std::bit_width(a));
+    case Opcode::count_ones:
+      return static_cast<Bits>(std::popcount(a));
+    default:
+      return a;
+  }
+}
+
+Bits compute_whole(const Op& op, Bits a, Bits b, Bits c) {
+  const Wide x = whole_of(a, op.source);
+  const Wide y = whole_of(b, op.source);
+  switch (op.code) {
+    case Opcode::add:
+      return a + b;
+    case Opcode::subtract:
+      return a - b;
+    case Opcode::multiply:
+      return a * b;
+    case Opcode::multiply_add:
+      return a * b + c;
+    case Opcode::multiply_high:
+      return static_cast<Bits>(static_cast<WideBits>(x) * static_cast<WideBits>(y) >> op.source.bits);
+    case Opcode::divide:
+      return y == 0 ? ~Bits{0} : static_cast<Bits>(x / y);
+    case Opcode::remainder:
+      return y == 0 ? a : static_cast<Bits>(x % y);
+    case Opcode::negate:
+      return 0 - a;
+    case Opcode::absolute:
+      return x < 0 ? 0 - a : a;
+    case Opcode::minimum:
+      return x < y ? a : b;
+    case Opcode::maximum:
+      return x < y ? b : a;
+    case Opcode::compare:
+      return holds(op.comparison, x <=> y) ? 1 : 0;
+    default:
+      return compute_bits(op, a, b, c);
+  }
+}
+
+}  // namespace
+
+std::uint64_t compute(const Op& op, std::uint64_t first, std::uint64_t second, std::uint64_t third) {
+  if (op.code == Opcode::select) return (third & 1U) != 0 ? first : second;
+  if (op.code == Opcode::extract) return extend(first >> (static_cast<Bits>(op.immediate) % 64), op.type);
+  if (op.source.is_real()) {
+    const double a = real_of(first, op.source);
+    const double b = real_of(second, op.source);
+    if (op.code == Opcode::compare) return holds(op.comparison, a <=> b) ? 1 : 0;
+    const double result = compute_real(op, a, b, real_of(third, op.source));
+    return op.type.is_real() ? bits_of(result, op.type) : saturated(result, op.type);
+  }
+  const Bits a = extend(first, op.source);
+  if (op.type.is_real()) return bits_of(static_cast<double>(whole_of(a, op.source)), op.type);
+  return extend(compute_whole(op, a, extend(second, op.source), third), op.type);
+}
+
+}  // namespace kernlint::timing

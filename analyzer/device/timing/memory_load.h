@@ -1,0 +1,20 @@
+#pragma once
+
+#include "device/timing/setup.h"
+#include "device/timing/work.h"
+
+namespace kernlint::timing {
+
+// What a whole launch asks of the memory system.
+struct MemoryLoad {
+  double l2_cycles = 0;  // of one SM's share
+  double memory_bytes = 0;
+  double least_memory_bytes = 0;
+  double atomic_cycles = 0;  // that those on the same addresses wait for each other
+  double stall_cycles = 0;   // that misses add to each of Path::stalls
+  double footprint_bytes = 0;
+};
+
+MemoryLoad memory_load(const Work& grid, const Code& code, const Setup& setup);
+
+}  // namespace kernlint::timing

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "device/timing/code.h"
+
+namespace kernlint::timing {
+
+// What ptxas makes of one PTX instruction.
+struct Price {
+  PerPipe slots;
+  double latency = 0;
+};
+
+// Memory accesses cost more than this, by their addresses.
+Price price_of(const Code& code, const Op& op);
+
+// What a 64-bit division costs on top of its price when an operand does not fit in 32 bits.
+Price long_division_surcharge(const Throughput& throughput);
+
+}  // namespace kernlint::timing

@@ -1,0 +1,168 @@
+#include "device/timing/values.h"
+
+#include <algorithm>
+
+#include "device/timing/arithmetic.h"
+
+namespace kernlint::timing {
+namespace {
+
+std::uint64_t scramble(std::uint64_t bits) {
+  for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 29U) ^ 0x5bd1U) * 0x9e3779b97f4a7c15U;
+  return bits ^ (bits >> 32U);
+}
+
+// A real between 0 and 1, an aligned pointer, or a whole number that is not negative.
+std::uint64_t stand_in(const Op& op, std::uint64_t seed) {
+  const std::uint64_t bits = scramble(seed);
+  if (op.used_as_real) return bits_of(static_cast<double>(bits >> 44U) / (1U << 20U), op.type);
+  if (op.type.bits == 64) return op.used_as_pointer ? bits >> 28U << 8U : bits >> 20U;
+  return extend(bits, {Type::Kind::natural, static_cast<std::uint8_t>(std::min<int>(op.type.bits, 31))});
+}
+
+void fill(WarpValue& value, Mask lanes, std::uint64_t bits) {
+  for_each_lane(lanes, [&](unsigned lane) { value.lanes[lane] = bits; });
+}
+
+void set_known(WarpValue& value, Mask lanes, Mask known, Causes causes) {
+  value.known = (value.known & ~lanes) | (known & lanes);
+  value.causes = (lanes & ~known) == 0 ? 0 : causes;
+}
+
+}  // namespace
+
+Mask WarpValue::where_true() const {
+  Mask mask = 0;
+  for (unsigned lane = 0; lane < 32; ++lane) mask |= static_cast<Mask>(lanes[lane] & 1U) << lane;
+  return mask;
+}
+
+Values::Values(const Code& code, const Setup& setup) : code_(code), setup_(setup), slots_(code.slots) {}
+
+Mask Values::start_warp(const std::array<std::int64_t, 3>& block, std::int64_t warp) {
+  block_ = block;
+  first_thread_ = warp * 32;
+  clock = {.lanes = {}, .known = ~Mask{0}, .causes = 0, .pointers = 0};
+  clock.lanes.fill(1U << 20U);
+  const std::int64_t threads = setup_.threads() - first_thread_;
+  return threads >= 32 ? ~Mask{0} : (Mask{1} << threads) - 1;
+}
+
+std::uint64_t Values::read_index(std::int64_t index, unsigned lane) const {
+  const auto axis = static_cast<std::size_t>(index % 3);
+  std::int64_t thread = first_thread_ + lane;
+  switch (static_cast<Index>(index / 3)) {
+    case Index::thread:
+      for (std::size_t below = 0; below < axis; ++below) thread /= setup_.block[below];
+      return static_cast<std::uint64_t>(thread % setup_.block[axis]);
+    case Index::block:
+      return static_cast<std::uint64_t>(block_[axis]);
+    case Index::block_size:
+      return static_cast<std::uint64_t>(setup_.block[axis]);
+    case Index::grid_size:
+      return static_cast<std::uint64_t>(setup_.grid[axis]);
+    default:
+      return lane;
+  }
+}
+
+// An unknown integer stands in as the number of threads, so that a test against a size lets them all through.
+void Values::read_parameter(const Op& op, Mask lanes, WarpValue& result) const {
+  const std::uint64_t address =
+      (*this)[op.in[0]].lanes[std::countr_zero(lanes)] + static_cast<std::uint64_t>(op.immediate);
+  const auto size = static_cast<std::uint64_t>(std::clamp(setup_.blocks() * double(setup_.threads()), 1024.0, 0x1p30));
+  std::int64_t missing = op.type.bits / 8;
+  std::uint64_t bits = 0;
+  Causes causes = 0;
+  for (const Field& field : setup_.fields) {
+    if (field.address >= address + op.type.bits / 8U || address >= field.address + field.bytes) continue;
+    const Type type{Type::Kind::natural, static_cast<std::uint8_t>(8 * field.bytes)};
+    const std::uint64_t value = extend(field.value ? static_cast<std::uint64_t>(*field.value) : size, type);
+    bits |= field.address >= address ? value << 8 * (field.address - address) : value >> 8 * (address - field.address);
+    causes |= field.value ? 0 : field.cause;
+    missing -= field.bytes;
+  }
+  if (missing == 8 && !op.used_as_real) {
+    bits = scramble(address) >> 50U << 44U;
+    result.pointers = std::uint64_t{1} << (((address >> parameter_shift) + address % 65536 / 8 * 13) % 64);
+  } else if (missing == op.type.bits / 8 || missing >= 4) {
+    bits = op.used_as_real ? stand_in(op, address) : size;
+    causes |= from_unnamed_argument;
+  }
+  fill(result, lanes, extend(bits, op.type));
+  set_known(result, lanes, causes == 0 ? lanes : 0, causes);
+}
+
+void Values::evaluate_unknown(const Op& op, Mask lanes, WarpValue& result) const {
+  const std::size_t inputs = op.is_access() ? 1 : op.in.size();
+  Causes causes = op.is_access() || op.code >= Opcode::barrier ? from_data : from_skipping;
+  for (std::size_t i = 0; i < inputs; ++i) causes |= (*this)[op.in[i]].causes & (op.is_access() ? 0 : ~Causes{0});
+  for_each_lane(lanes, [&](unsigned lane) {
+    auto seed = static_cast<std::uint64_t>(op.immediate);
+    for (std::size_t i = 0; i < inputs; ++i) seed += (*this)[op.in[i]].lanes[lane];
+    const bool like_input = op.code == Opcode::resembles;
+    result.lanes[lane] = like_input ? (*this)[op.in[0]].lanes[lane] : stand_in(op, seed);
+  });
+  set_known(result, lanes, 0, causes);
+}
+
+void Values::evaluate_pure(const Op& op, Mask lanes, WarpValue& result) const {
+  const WarpValue& a = (*this)[op.in[0]];
+  const WarpValue& b = (*this)[op.in[std::min<std::size_t>(1, op.in.size() - 1)]];
+  const WarpValue& c = (*this)[op.in.back()];
+  // Most values are the same in all lanes.
+  unsigned last = 32;
+  for (Mask left = lanes; left != 0; left &= left - 1) {
+    const auto lane = static_cast<unsigned>(std::countr_zero(left));
+    const bool same =
+        last < 32 && a.lanes[lane] == a.lanes[last] && b.lanes[lane] == b.lanes[last] && c.lanes[lane] == c.lanes[last];
+    result.lanes[lane] = same ? result.lanes[last] : compute(op, a.lanes[lane], b.lanes[lane], c.lanes[lane]);
+    last = lane;
+  }
+
+  Mask known = a.known & b.known & c.known;
+  Causes causes = a.causes | b.causes | c.causes;
+  result.pointers = a.pointers | b.pointers | c.pointers;
+  if (op.code == Opcode::select) {
+    known = c.known & ((c.where_true() & a.known) | (~c.where_true() & b.known));
+  } else if (op.type.bits == 1 && op.code == Opcode::bit_and) {
+    known |= (a.known & ~a.where_true()) | (b.known & ~b.where_true());
+  } else if (op.type.bits == 1 && op.code == Opcode::bit_or) {
+    known |= (a.known & a.where_true()) | (b.known & b.where_true());
+  } else if (op.code == Opcode::compare) {
+    // Only addresses in the same array can be compared.
+    if (a.pointers != b.pointers || std::popcount(a.pointers) > 1) {
+      known = 0;
+      causes |= from_unnamed_argument;
+    }
+    result.pointers = 0;
+  }
+  set_known(result, lanes, known, causes);
+}
+
+void Values::evaluate(Id id, Mask lanes) {
+  const Op& op = code_.ops[id];
+  WarpValue& result = slots_[op.slot];
+  result.pointers = 0;
+  if (op.is_pure()) {
+    evaluate_pure(op, lanes, result);
+  } else if (op.code == Opcode::constant) {
+    fill(result, lanes, static_cast<std::uint64_t>(op.immediate));
+    set_known(result, lanes, lanes, 0);
+  } else if (op.code == Opcode::index) {
+    for_each_lane(lanes, [&](unsigned lane) { result.lanes[lane] = read_index(op.immediate, lane); });
+    set_known(result, lanes, lanes, 0);
+  } else if (op.reads_clock()) {
+    const double scale = op.code == Opcode::timer ? 1e9 / *setup_.card->clock_hz : 1;
+    for_each_lane(lanes, [&](unsigned lane) {
+      result.lanes[lane] = static_cast<std::uint64_t>(std::min(static_cast<double>(clock.lanes[lane]) * scale, 1e19));
+    });
+    set_known(result, lanes, lanes, 0);
+  } else if (op.code == Opcode::load && op.access.space == Space::parameter && op.access.place) {
+    read_parameter(op, lanes, result);
+  } else {
+    evaluate_unknown(op, lanes, result);
+  }
+}
+
+}  // namespace kernlint::timing

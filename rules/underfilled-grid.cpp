@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/rule.h"
+#include "model/run_time_terms.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+bool share_an_array(const LaunchFacts& first, const LaunchFacts& second) {
+  return std::ranges::any_of(first.arguments, [&](const Argument& argument) {
+    return argument.fields.empty() && !argument.text.empty() &&
+           std::ranges::find(second.arguments, argument.text, &Argument::text) != second.arguments.end();
+  });
+}
+
+// One block whose threads cooperate on what a wider launch just before it has left.
+bool finishes_a_reduction(const Program& program, const Launch& launch) {
+  constexpr int nearby_lines = 12;
+  const Kernel* kernel = program.kernel_of(launch);
+  if (kernel == nullptr || !kernel->compiled || kernel->compiled->resources.barriers == 0) return false;
+  const Location& where = launch.facts.where;
+  return std::ranges::any_of(program.launches, [&](const Launch& earlier) {
+    const Location& before = earlier.facts.where;
+    return before.file == where.file && before.line <= where.line && where.line - before.line <= nearby_lines &&
+           volume(earlier.facts.grid) != 1 && share_an_array(earlier.facts, launch.facts);
+  });
+}
+
+std::string name_of(const Launch& launch) {
+  return launch.facts.kernel_name.empty() ? "this launch" : fmt::format("'{}'", launch.facts.kernel_name);
+}
+
+void check_idle_sms(RuleContext& context, const Launch& launch, std::int64_t blocks) {
+  const Card& card = context.program.target.card;
+  const RunTime& time = launch.time;
+  const double seconds = *time.estimate;
+  // Without the kernel's code, all that is known is how many SMs are idle.
+  const double gain = std::min(time.spread ? seconds / *time.spread : 1e9, 1.0 * *card.sm_count / double(blocks));
+  if (gain < context.thresholds.at("min_gain")) return;
+  if (blocks == 1 && seconds < context.thresholds.at("final_step_seconds") &&
+      finishes_a_reduction(context.program, launch)) {
+    return;
+  }
+  const bool serial = blocks == 1 && volume(launch.facts.block) == 1;
+  const bool certain =
+      (launch.facts.certain || launch.measured) && time.unavoidable.value_or(0) >= context.thresholds.at("min_seconds");
+  Finding& finding =
+      context.report(certain && !serial ? Severity::warning : Severity::note, launch,
+                     fmt::format("{} runs for {}{} on {}, which leaves {} of the {} SMs of {} idle", name_of(launch),
+                                 time.basis == TimeBasis::measured ? "" : "about ", readable_seconds(seconds),
+                                 counted(blocks, "block"), *card.sm_count - blocks, *card.sm_count, card.name));
+  for (const Value& side : launch.facts.grid) {
+    if (side.constant != 1) finding.notes.insert(finding.notes.end(), side.origin.begin(), side.origin.end());
+  }
+  const int resident = launch.occupancy ? std::max(1, launch.occupancy->blocks_per_sm) : 1;
+  finding.advice = fmt::format("spread the work over {} blocks or more", with_commas(1LL * *card.sm_count * resident));
+  if (time.spread) finding.advice += fmt::format("; evenly spread, it takes about {}", readable_seconds(*time.spread));
+}
+
+void check_last_wave(RuleContext& context, const Launch& launch, std::int64_t blocks) {
+  const RunTime& time = launch.time;
+  if (!launch.occupancy || !time.spread) return;
+  const std::int64_t wave = 1LL * *context.program.target.card.sm_count * launch.occupancy->blocks_per_sm;
+  if (wave <= 0 || blocks <= wave || blocks % wave == 0) return;
+  // Blocks of uneven length also waste time, but no last wave costs more than one whole one.
+  const double waves = static_cast<double>(blocks) / static_cast<double>(wave);
+  const std::int64_t full_waves = blocks / wave;
+  const double lost = std::min(1 - *time.spread / *time.estimate, 1 - waves / static_cast<double>(full_waves + 1));
+  if (lost < context.thresholds.at("last_wave_share")) return;
+  context
+      .report(Severity::note, launch,
+              fmt::format("the last wave of {} has {} where {} holds {}, which costs about {} of its {}",
+                          name_of(launch), counted(blocks % wave, "block"), context.program.target.card.name,
+                          with_commas(wave), percent(lost), readable_seconds(*time.estimate)))
+      .advice = fmt::format("launch {} blocks that loop over the work, or many more and shorter ones",
+                            with_commas(full_waves * wave));
+}
+
+void check(RuleContext& context) {
+  const std::optional<int> sms = context.program.target.card.sm_count;
+  if (!sms) return;
+  for (const Launch& launch : context.program.launches) {
+    const std::optional<std::int64_t> blocks = volume(launch.facts.grid);
+    if (!blocks || *blocks < 1 || launch.facts.from_device || launch.time.bottleneck == waiting_bottleneck) continue;
+    if (launch.time.estimate.value_or(0) < context.thresholds.at("min_seconds") || !launch.time.estimate) continue;
+    if (*blocks < *sms) {
+      check_idle_sms(context, launch, *blocks);
+    } else {
+      check_last_wave(context, launch, *blocks);
+    }
+  }
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"underfilled-grid">() {
+  return {.id = "underfilled-grid",
+          .summary = "Much work runs on fewer blocks than the card has SMs",
+          .thresholds = {{"min_seconds", 0.00025},
+                         {"min_gain", 2},
+                         {"final_step_seconds", 0.005},
+                         {"last_wave_share", 0.2}},
+          .check = check};
+}
+
+}  // namespace kernlint

@@ -1,0 +1,180 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/rule.h"
+#include "model/run_time_terms.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+// Rounded down to two digits: "560", "9.1e8".
+std::string rough_size(double size) {
+  const double exponent = std::floor(std::log10(std::max(size, 1.0)));
+  const double unit = std::pow(10, std::max(exponent - 1, 0.0));
+  const double rounded = std::floor(size / unit) * unit;
+  if (exponent < 6) return with_commas(static_cast<std::int64_t>(rounded));
+  return fmt::format("{:.1f}e{}", rounded / std::pow(10, exponent), exponent);
+}
+
+// "at most 560 blocks to a launch, or 'steps' at most 9.1e8"; empty where no one size can do it.
+std::string sizes_under(const RunTime& time, double seconds) {
+  std::vector<std::string> ways;
+  for (const Growth& growth : time.growth) {
+    const std::optional<double> size = growth.size_at(seconds);
+    if (!size || *size < 1) continue;
+    ways.push_back(growth.of_grid && growth.actual ? fmt::format("at most {} blocks to a launch", rough_size(*size))
+                                                   : fmt::format("{} at most {}", growth.name, rough_size(*size)));
+  }
+  return fmt::format("{}", fmt::join(ways, ", or "));
+}
+
+class LaunchJudge {
+ public:
+  LaunchJudge(RuleContext& context, const Launch& launch)
+      : context_(context),
+        launch_(launch),
+        time_(launch.time),
+        card_(context.program.target.card),
+        limit_(*context.program.target.watchdog_seconds),
+        safe_(limit_ * context.thresholds.at("safe_share")),
+        kernel_(launch.facts.kernel_name.empty() ? "this launch" : fmt::format("'{}'", launch.facts.kernel_name)) {}
+
+  void judge() {
+    const bool was_timed = time_.basis == TimeBasis::measured || time_.basis == TimeBasis::scaled;
+    const double seconds = time_.estimate.value_or(time_.unavoidable.value_or(0));
+    if (time_.unavoidable.value_or(0) > limit_) {
+      report_time(Severity::warning, fmt::format("against a watchdog limit of {}", readable_seconds(limit_)));
+    } else if (time_.host_wait) {
+      report_wait();
+    } else if (!time_.estimate && report_size()) {
+      return;
+    } else if (seconds > limit_) {
+      report_time(Severity::note, fmt::format("against a watchdog limit of {}, unless its data cuts the work short",
+                                              readable_seconds(limit_)));
+    } else if (seconds > safe_ || (was_timed && time_.high.value_or(0) > limit_)) {
+      report_time(Severity::note, fmt::format("close to the watchdog limit of {}", readable_seconds(limit_)));
+    } else if (time_.unavoidable.value_or(0) > context_.thresholds.at("freeze_seconds") && !card_.data_centre) {
+      report_freeze();
+    }
+  }
+
+ private:
+  Finding& report(Severity severity, std::string message) {
+    const bool happens = launch_.facts.certain || launch_.measured;
+    Finding& finding = context_.report(happens ? severity : Severity::note, launch_, std::move(message));
+    finding.notes = time_.loops;
+    return finding;
+  }
+
+  [[nodiscard]] std::string caveat() const {
+    return time_.basis == TimeBasis::untested_model ? " (estimated from published figures)" : "";
+  }
+
+  [[nodiscard]] std::string duration() const {
+    const std::string seconds = readable_seconds(time_.estimate.value_or(time_.unavoidable.value_or(0)));
+    if (time_.basis == TimeBasis::measured) {
+      return fmt::format("{} was measured at {} on {}", kernel_, seconds, launch_.measured->card.name);
+    }
+    if (time_.basis == TimeBasis::scaled) {
+      const Measurement& measured = *launch_.measured;
+      return fmt::format("{} would take {} to {} on {} (scaled from {} measured on {})", kernel_,
+                         readable_seconds(*time_.low), readable_seconds(*time_.high), card_.name,
+                         readable_seconds(measured.max_seconds.value_or(measured.mean_seconds.value_or(0))),
+                         measured.card.name);
+    }
+    return fmt::format("{} takes about {}{} on {}{}", kernel_, seconds, time_.estimate ? "" : " or more", card_.name,
+                       caveat());
+  }
+
+  [[nodiscard]] std::string splitting_advice() const {
+    const std::string safe = sizes_under(time_, safe_);
+    if (safe.empty()) {
+      const double parts = std::ceil(time_.high.value_or(time_.estimate.value_or(0)) / safe_);
+      return fmt::format("split the work into {}launches of under {} each, keeping its state in device memory",
+                         parts > 1 && parts < 1e9 ? with_commas(static_cast<std::int64_t>(parts)) + " or more " : "",
+                         readable_seconds(safe_));
+    }
+    std::string advice = fmt::format("split the work: {} keeps each part under {}", safe, readable_seconds(safe_));
+    const double responsive = context_.thresholds.at("responsive_seconds");
+    if (const std::string smooth = sizes_under(time_, responsive); !smooth.empty() && responsive < safe_) {
+      advice += fmt::format("; {} keeps a desktop responsive ({})", smooth, readable_seconds(responsive));
+    }
+    return advice;
+  }
+
+  void report_time(Severity severity, const std::string& verdict) {
+    Finding& finding = report(severity, fmt::format("{}, {}", duration(), verdict));
+    finding.advice = splitting_advice();
+    if (!finding.notes.empty() && !time_.bottleneck.empty()) {
+      finding.notes.back().text += fmt::format(", limited by {}", time_.bottleneck);
+    }
+  }
+
+  void report_freeze() {
+    const double responsive = context_.thresholds.at("responsive_seconds");
+    const std::string sizes = sizes_under(time_, responsive);
+    report(Severity::note, fmt::format("{}, long enough to freeze a display on that card", duration())).advice =
+        fmt::format("split the work into launches of under {}{}{}", readable_seconds(responsive),
+                    sizes.empty() ? "" : ": ", sizes);
+  }
+
+  void report_wait() {
+    const bool endless = time_.host_wait->text == never_ends;
+    Finding& finding = report(Severity::warning,
+                              fmt::format("{} {}, and the watchdog on {} ends a kernel after {}", kernel_,
+                                          endless ? "never ends" : "waits for the host or another kernel with no bound",
+                                          card_.name, readable_seconds(limit_)));
+    if (!time_.host_wait->where.file.empty()) finding.notes = {*time_.host_wait};
+    finding.advice = endless ? "give the loop an end, and launch the kernel again for more work"
+                             : "launch the kernel when its input is ready, or let it return after a bounded number "
+                               "of polls and launch it again";
+  }
+
+  bool report_size() {
+    if (time_.growth.empty()) return false;
+    const Growth& growth = time_.growth.front();
+    const std::optional<double> size = growth.size_at(limit_);
+    if (!size) return false;
+    const bool grid_assumed = !growth.of_grid && !volume(launch_.facts.grid);
+    report(Severity::note,
+           fmt::format("{} passes the watchdog limit of {} on {} from {} = {}{}{}", kernel_, readable_seconds(limit_),
+                       card_.name, growth.name, rough_size(std::max(*size, 1.0)),
+                       grid_assumed ? ", with a grid that fills the card once" : "", caveat()))
+        .advice = splitting_advice();
+    return true;
+  }
+
+  RuleContext& context_;
+  const Launch& launch_;
+  const RunTime& time_;
+  const Card& card_;
+  double limit_;
+  double safe_;
+  std::string kernel_;
+};
+
+void check(RuleContext& context) {
+  if (!context.program.target.watchdog_seconds) return;
+  for (const Launch& launch : context.program.launches) LaunchJudge(context, launch).judge();
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"watchdog-risk">() {
+  return {.id = "watchdog-risk",
+          .summary = "A launch runs long enough for the display watchdog to end it, or waits for the host",
+          .thresholds = {{"safe_share", 0.5}, {"freeze_seconds", 0.25}, {"responsive_seconds", 0.1}},
+          .check = check};
+}
+
+}  // namespace kernlint
