@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "model/rule.h"
 #include "support/text.h"
@@ -93,28 +96,48 @@ void report_refusal(RuleContext& context, const Launch& launch) {
                        : "read cudaGetLastError() after the launch: cudaDeviceSynchronize() does not report a refusal";
 }
 
+const char* death_of(const Measurement& measured) {
+  return measured.failure == LaunchFailure::timed_out ? "timed out" : "failed";
+}
+
 void report_death(RuleContext& context, const Launch& launch) {
   const Measurement& measured = *launch.measured;
-  const bool timed_out = measured.failure == LaunchFailure::timed_out;
-  const char* what = timed_out ? "timed out" : "failed";
-  const std::string message =
-      measured.failure_certain
-          ? fmt::format("'{}' {} on the {} with {}", launch.facts.kernel_name, what, measured.card.name, measured.error)
-          : fmt::format(
-                "a kernel {} on the {} with {}, and '{}' is the oldest of the launches that had not been seen to "
-                "finish",
-                what, measured.card.name, measured.error, launch.facts.kernel_name);
-  Finding& finding = context.report(measured.failure_certain ? Severity::error : Severity::warning, launch, message);
-  finding.subject = what;
-  finding.advice = timed_out ? "split the work into launches that each end well within the watchdog's limit"
-                             : "run the program under compute-sanitizer to find the instruction";
-  if (!measured.failure_certain)
-    finding.advice = "record with CUDA_LAUNCH_BLOCKING=1 to be sure which; " + finding.advice;
+  Finding& finding = context.report(Severity::error, launch,
+                                    fmt::format("'{}' {} on the {} with {}", launch.facts.kernel_name,
+                                                death_of(measured), measured.card.name, measured.error));
+  finding.subject = death_of(measured);
+  finding.advice = measured.timed_out ? "split the work into launches that each end well within the watchdog's limit"
+                                      : "run the program under compute-sanitizer to find the instruction";
+}
+
+// One finding stands for them all, since only one of them is to blame.
+void report_suspects(RuleContext& context, std::vector<const Launch*> suspects) {
+  constexpr std::size_t most_notes = 8;
+  // A kernel that was never seen to finish is the likeliest, and of those the last.
+  std::ranges::stable_partition(suspects,
+                                [](const Launch* launch) { return launch->measured->mean_seconds.has_value(); });
+  const Launch& launch = *suspects.back();
+  const Measurement& measured = *launch.measured;
+  Finding& finding = context.report(
+      Severity::warning, launch,
+      fmt::format("a kernel {} on the {} with {}; it was '{}' or another launch that had not been seen to finish",
+                  death_of(measured), measured.card.name, measured.error, launch.facts.kernel_name));
+  finding.subject = "suspected";
+  finding.advice = "record again with CUDA_LAUNCH_BLOCKING=1, which shows the very launch";
+  for (auto other = suspects.rbegin() + 1; other != suspects.rend() && finding.notes.size() < most_notes; ++other) {
+    const Note note{(*other)->facts.where, fmt::format("'{}' is a suspect too", (*other)->facts.kernel_name)};
+    if (std::ranges::count(finding.notes, note) == 0) finding.notes.push_back(note);
+  }
 }
 
 void check(RuleContext& context) {
+  std::vector<const Launch*> suspects;
   for (const Launch& launch : context.program.launches) {
     if (!launch.measured || launch.measured->failure <= LaunchFailure::after_fault) continue;
+    if (!launch.measured->failure_certain) {
+      suspects.push_back(&launch);
+      continue;
+    }
     if (launch.measured->failure == LaunchFailure::refused) {
       report_refusal(context, launch);
     } else {
@@ -124,6 +147,7 @@ void check(RuleContext& context) {
       context.findings.back().message += " (matched by its shape, which fits more than one launch in the source)";
     }
   }
+  if (!suspects.empty()) report_suspects(context, std::move(suspects));
 }
 
 }  // namespace

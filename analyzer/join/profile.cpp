@@ -56,8 +56,8 @@ std::optional<double> time_share(const Records& records, double all_seconds, boo
   return complete && !started ? std::optional(0.0) : std::nullopt;
 }
 
-// CUPTI gives the registers that are allocated: in eights, and at least 16.
-int allocated_registers(int registers) { return std::max(16, (registers + 7) / 8 * 8); }
+// CUPTI never gives fewer than 16.
+int as_recorded(int registers) { return std::max(16, registers); }
 
 std::optional<std::string> other_build(const Kernel& kernel, const Records& records, const Target& target) {
   if (!kernel.compiled || !kernel.compiled->final_figures || target.approximate) return std::nullopt;
@@ -66,7 +66,7 @@ std::optional<std::string> other_build(const Kernel& kernel, const Records& reco
   for (const ProfileRecord& record : records) {
     const int ran = record.launch->resources.registers;
     if (ran == 0 || record.card().architecture.name() != target.card.architecture.name()) continue;
-    if (allocated_registers(ran) == allocated_registers(compiled)) return std::nullopt;
+    if (as_recorded(ran) == as_recorded(compiled)) return std::nullopt;
     differing = &record;
   }
   if (differing == nullptr) return std::nullopt;

@@ -42,7 +42,11 @@ Measurement measure(const Records& records, const Target& target, double all_sec
     timed += launch.timed;
     longest = std::max(longest, launch.max_seconds);
     if (launch.resources.registers > 0 && sum.resources.max_threads == 0) sum.resources = launch.resources;
-    if (launch.failure <= sum.failure) continue;
+    // A failure that is certain outranks a suspicion.
+    const auto gravity = [](const auto& each) {
+      return std::pair(each.failure > LaunchFailure::after_fault && each.failure_certain, each.failure);
+    };
+    if (gravity(launch) <= gravity(sum)) continue;
     sum.failure = launch.failure;
     sum.failure_certain = launch.failure_certain;
     sum.error = launch.error;

@@ -74,20 +74,18 @@ void set_measures(const recording::Launch& row, RecordedLaunch& launch) {
   launch.local_store_bytes = mean(bounded(row.local_store_bytes));
 }
 
-void set_failure(const Section& process, Number id, Number error, RecordedLaunch& launch) {
-  if (error != 0) {
+void set_failure(const Section& process, const recording::Launch& row, RecordedLaunch& launch) {
+  if (row.key.error != 0) {
     launch.failed = launch.count;
-    launch.failure = recording::breaks_context(error) ? LaunchFailure::after_fault : LaunchFailure::refused;
-    launch.error = recording::error_name(error);
-    return;
-  }
-  for (const auto& [number, fault] : process.all<recording::Fault>()) {
-    if (fault.launch != id) continue;
-    launch.failed = 1;
+    launch.failure = recording::breaks_context(row.key.error) ? LaunchFailure::after_fault : LaunchFailure::refused;
+    launch.error = recording::error_name(row.key.error);
+  } else if (const auto* fault = row.fault != 0 ? process.find<recording::Fault>(row.fault) : nullptr) {
     launch.count = std::max<Number>(launch.count, 1);
-    launch.failure = fault.error == recording::launch_timeout_error ? LaunchFailure::timed_out : LaunchFailure::faulted;
-    launch.failure_certain = fault.suspects == 1;
-    launch.error = recording::error_name(fault.error);
+    launch.failure =
+        fault->error == recording::launch_timeout_error ? LaunchFailure::timed_out : LaunchFailure::faulted;
+    launch.failure_certain = fault->suspects == 1;
+    launch.failed = launch.failure_certain ? 1 : 0;
+    launch.error = recording::error_name(fault->error);
   }
 }
 
@@ -98,7 +96,7 @@ class Gatherer {
 
   void add(const Section& process) {
     stacks_.clear();
-    for (const auto& [id, row] : process.all<recording::Launch>()) add_launch(process, id, row);
+    for (const auto& [id, row] : process.all<recording::Launch>()) add_launch(process, row);
     for (const auto& [id, failure] : process.all<recording::FailedAllocation>())
       add_failed_allocation(process, failure);
     for (const auto& [id, memory] : process.all<recording::Memory>()) {
@@ -143,7 +141,7 @@ class Gatherer {
     return entry->second;
   }
 
-  void add_launch(const Section& process, Number id, const recording::Launch& row) {
+  void add_launch(const Section& process, const recording::Launch& row) {
     const recording::LaunchKey& key = row.key;
     const auto card = card_index(process, key.device);
     if (!card) {
@@ -160,7 +158,7 @@ class Gatherer {
                           .cooperative = key.cooperative != 0,
                           .from_graph = key.graph != 0};
     set_measures(row, launch);
-    set_failure(process, id, key.error, launch);
+    set_failure(process, row, launch);
     profile_.launches.push_back(std::move(launch));
   }
 

@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-SCENARIOS = ["graph", "driver", "killed", "quits", "forks", "resets", "faults", "memory", "shapes", "counted"]
+SCENARIOS = ["graph", "driver", "killed", "quits", "forks", "resets", "faults", "blocks", "memory", "shapes",
+             "counted", "hurries"]
 
 Record = dict[str, str]
 

@@ -22,6 +22,12 @@ static void launch_many(long launches, long cycles) {
   cudaStreamDestroy(stream);
 }
 
+static void run_threads(int threads, long launches, long cycles) {
+  std::vector<std::thread> workers;
+  for (int thread = 0; thread < threads; ++thread) workers.emplace_back(launch_many, launches / threads, cycles);
+  for (std::thread& worker : workers) worker.join();
+}
+
 int main(int count, char** words) {
   if (count != 4) return 2;
   const int threads = std::atoi(words[1]);
@@ -30,12 +36,9 @@ int main(int count, char** words) {
   cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0);
   const long cycles = std::atol(words[3]) * kilohertz / 1000;
 
-  spin<<<132, 128>>>(kilohertz * 50L);  // loads the kernel, and wakes the card
-  cudaDeviceSynchronize();
+  run_threads(threads, 8000, cycles);  // loads the kernel, and wakes the card
   const auto start = std::chrono::steady_clock::now();
-  std::vector<std::thread> workers;
-  for (int thread = 0; thread < threads; ++thread) workers.emplace_back(launch_many, launches / threads, cycles);
-  for (std::thread& worker : workers) worker.join();
+  run_threads(threads, launches, cycles);
   const std::chrono::duration<double, std::micro> elapsed = std::chrono::steady_clock::now() - start;
 
   rusage usage{};

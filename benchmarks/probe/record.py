@@ -15,6 +15,7 @@ from evidence import HERE, ROOT, SCENARIOS, Claims, launch_cases, records, run, 
 
 OCCUPANCY_METRIC = "sm__warps_active.avg.pct_of_peak_sustained_active"
 MILLION = 1_000_000
+WARM_UP = 8000  # launches, as in launch_cost.cu
 
 
 def find_tool(name: str, pattern: str) -> str | None:
@@ -55,7 +56,7 @@ class Bench(Claims):
             name = f"million_{threads}"
             bare = self.cost([], threads, MILLION // 100, 0)["megabytes"]
             added = self.cost(self.recording(name), threads, MILLION, 0)["megabytes"] - bare
-            counted, timed = (total(self.profile(name), field) - 1 for field in ("count", "timed"))  # less the warm-up
+            counted, timed = (total(self.profile(name), field) - WARM_UP for field in ("count", "timed"))
             self.check(counted == timed == MILLION, f"{threads} threads: {counted:,} counted, {timed:,} timed")
             self.check(added < 64, f"{threads} threads: the probe and CUPTI add {added:.1f} MB to {bare:.1f} MB")
 
@@ -77,9 +78,9 @@ class Bench(Claims):
         ratio = short["probe"] / short["nsys"] if nsys else None
         self.check(ratio is not None and ratio <= 1.1,
                    f"a launch costs {ratio:.2f} times its cost under Nsight Systems" if ratio else "nsys is missing")
-        long = self.median_costs(ways, 10_000, 50)
-        self.check(long["probe"] <= long["bare"] * 1.01,
-                   f"50-microsecond kernels take {long['probe'] / long['bare'] - 1:.2%} longer")
+        long = self.median_costs(ways, 20_000, 50)
+        longer = {name: f"{time / long['bare'] - 1:.2%}" for name, time in long.items() if name != "bare"}
+        self.check(long["probe"] <= long["bare"] * 1.01, f"50-microsecond kernels take longer by {longer}")
 
     def same_behaviour(self, name: str, command: list[str | Path], *options: str) -> None:
         bare, probed = run(*command), run(*self.recording(name, *options), *command)
@@ -91,9 +92,11 @@ class Bench(Claims):
         def record_one(name: str) -> None:
             self.same_behaviour(name, [self.folder / "scenarios", name])
 
+        alone = ("faults", "blocks", "counted")
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(record_one, [name for name in SCENARIOS if name not in ("faults", "counted")]))
+            list(pool.map(record_one, [name for name in SCENARIOS if name not in alone]))
         record_one("faults")
+        record_one("blocks")
         self.same_behaviour("counted", [self.folder / "scenarios", "counted"], "--counters")
 
     def cases(self) -> None:

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <map>
 #include <string>
+#include <thread>
 
 __global__ void add_one(int* data) { atomicAdd(data, 1); }
 
@@ -86,6 +87,11 @@ static void forks() {
   }
 }
 
+static void hurries() {
+  lopsided<<<4096, 1024>>>(data, 200000);  // site: hurries
+  std::exit(0);
+}
+
 static void resets() {
   add_one<<<1, 32>>>(data);  // site: resets
   cudaDeviceReset();
@@ -96,9 +102,15 @@ static void resets() {
 
 static void faults() {
   add_one<<<1, 32>>>(data);
-  stop<<<1, 1>>>();  // site: faults
+  stop<<<1, 1>>>();  // site: faults; site: blocks
   cudaDeviceSynchronize();
   add_two<<<1, 32>>>(data);
+}
+
+// The variable is read when CUDA starts, so the program has to start again.
+static void blocks() {
+  setenv("CUDA_LAUNCH_BLOCKING", "1", 1);
+  execl("/proc/self/exe", "scenarios", "faults", nullptr);
 }
 
 static void memory() {
@@ -125,13 +137,17 @@ static void counted() {
   lopsided<<<4096, 1024>>>(data, 20000);  // site: counted
   histogram<<<1056, 256>>>(data);         // site: counted
   some_work();
+  std::thread beside(some_work);
+  for (int blocks = 1; blocks <= 4; ++blocks) add_two<<<blocks, 32>>>(data);
+  beside.join();
   graph();
 }
 
 int main(int count, char** words) {
-  const std::map<std::string, void (*)()> scenarios{
-      {"graph", graph},   {"driver", driver}, {"killed", killed}, {"quits", quits},   {"forks", forks},
-      {"resets", resets}, {"faults", faults}, {"memory", memory}, {"shapes", shapes}, {"counted", counted}};
+  const std::map<std::string, void (*)()> scenarios{{"graph", graph},   {"hurries", hurries}, {"blocks", blocks},
+                                                    {"driver", driver}, {"killed", killed},   {"quits", quits},
+                                                    {"forks", forks},   {"resets", resets},   {"faults", faults},
+                                                    {"memory", memory}, {"shapes", shapes},   {"counted", counted}};
   if (count != 2 || scenarios.count(words[1]) == 0) return 2;
   cudaMalloc(&data, 1 << 20);
   cudaMemset(data, 0, 1 << 20);

@@ -143,6 +143,7 @@ struct Launch {
   Number timed = 0;
   Number total_ns = 0;
   Number max_ns = 0;
+  Number fault = 0;  // of which it is a suspect
   Number registers = 0;
   Number static_shared = 0;
   Number local = 0;
@@ -168,6 +169,7 @@ struct Launch {
     visit("timed", self.timed);
     visit("total_ns", self.total_ns);
     visit("max_ns", self.max_ns);
+    visit("fault", self.fault);
     visit("registers", self.registers);
     visit("static_shared", self.static_shared);
     visit("local", self.local);
@@ -180,16 +182,14 @@ struct Launch {
   }
 };
 
-// An error that broke a context, and the oldest launch that had not finished by then.
+// An error that broke a context. Its suspects are the launches and graphs that had not been seen to finish.
 struct Fault {
   static constexpr std::string_view kind = "fault";
   Number error = 0;
-  Number launch = 0;
   Number suspects = 0;
 
   static void fields(auto& self, auto&& visit) {
     visit("error", self.error);
-    visit("launch", self.launch);
     visit("suspects", self.suspects);
   }
 };

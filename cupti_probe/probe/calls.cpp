@@ -4,21 +4,17 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdlib>
-#include <vector>
+#include <stdexcept>
 
 namespace kernlint::probe {
 namespace {
 
 constexpr std::uint32_t most_callbacks = 2048;
 
-struct Subscription {
-  void (*handle)(const Call&) = nullptr;
-  bool per_thread_stream = false;
-};
+using Handler = void (*)(const Call&);
 
 // Of the driver and of the runtime. They have no destructors, and neither has the thread's pointer.
-std::array<std::array<Subscription, most_callbacks>, 2> subscriptions;
+std::array<std::array<Handler, most_callbacks>, 2> subscriptions;
 thread_local ThreadState* own_state = nullptr;
 pthread_key_t state_key;
 
@@ -95,6 +91,7 @@ void on_resource(Session& session, ThreadState& thread, CUpti_CallbackId id, con
     ++session.module_unloads;
     session.broken_devices = 0;
     session.memory.release_context(data.context);
+    if (session.counters) session.counters->forget(data.context);
   }
 }
 
@@ -106,22 +103,21 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
     if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
       on_resource(session, thread, id, *static_cast<const CUpti_ResourceData*>(data));
     } else if ((domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API) && id < most_callbacks) {
-      const Subscription& wanted = subscriptions[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
-      if (wanted.handle == nullptr) return;
-      wanted.handle({session, thread, *static_cast<const CUpti_CallbackData*>(data), wanted.per_thread_stream});
+      const Handler wanted = subscriptions[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
+      if (wanted == nullptr) return;
+      wanted({session, thread, *static_cast<const CUpti_CallbackData*>(data)});
     }
   });
 }
 
-Subscription subscription_for(std::string_view name, bool runtime) {
+Handler handler_for(std::string_view name, bool runtime) {
   if (runtime) name = name.substr(0, name.rfind("_v"));
-  const bool per_thread_stream = name.ends_with("_ptsz") || name.ends_with("_ptds");
-  if (per_thread_stream) name.remove_suffix(std::string_view("_ptsz").size());
+  if (name.ends_with("_ptsz") || name.ends_with("_ptds")) name.remove_suffix(std::string_view("_ptsz").size());
   for (const auto handlers : {launch_handlers(), memory_handlers(), wait_handlers()}) {
     const auto found = std::ranges::find(handlers, name, &CallHandler::function);
-    if (found != handlers.end()) return {found->handle, per_thread_stream};
+    if (found != handlers.end()) return found->handle;
   }
-  return {};
+  return nullptr;
 }
 
 }  // namespace
@@ -137,20 +133,25 @@ Number Call::device() const {
   return thread.device;
 }
 
+bool is_still_subscribed(const Session& session) {
+  std::uint32_t enabled = 0;
+  return session.cupti.cuptiGetCallbackState(&enabled, session.subscriber, CUPTI_CB_DOMAIN_RESOURCE,
+                                             CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED) == CUPTI_SUCCESS &&
+         enabled != 0;
+}
+
 void subscribe_to_calls(Session& session) {
   const Cupti& cupti = session.cupti;
   if (pthread_key_create(&state_key, free_thread_state) != 0) throw std::runtime_error("no thread-local key is left");
-  CUpti_SubscriberHandle subscriber = nullptr;
+  CUpti_SubscriberHandle& subscriber = session.subscriber;
   cupti.check(cupti.cuptiSubscribe(&subscriber, on_callback, nullptr), "cuptiSubscribe");
-  if (std::getenv("X_NOCB")) return;
   for (const bool runtime : {false, true}) {
-    if (runtime && std::getenv("X_NORT")) continue;
     const CUpti_CallbackDomain domain = runtime ? CUPTI_CB_DOMAIN_RUNTIME_API : CUPTI_CB_DOMAIN_DRIVER_API;
     for (std::uint32_t id = 1; id < most_callbacks; ++id) {
       const char* name = nullptr;
       if (cupti.cuptiGetCallbackName(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
-      const Subscription& wanted = subscriptions[runtime ? 1 : 0][id] = subscription_for(name, runtime);
-      if (wanted.handle != nullptr) cupti.check(cupti.cuptiEnableCallback(1, subscriber, domain, id), name);
+      const Handler wanted = subscriptions[runtime ? 1 : 0][id] = handler_for(name, runtime);
+      if (wanted != nullptr) cupti.check(cupti.cuptiEnableCallback(1, subscriber, domain, id), name);
     }
   }
   for (const CUpti_CallbackId id :

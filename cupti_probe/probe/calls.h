@@ -33,7 +33,7 @@ struct ThreadState {
   bool captured = false;  // it became a node of a graph
   bool measured = false;
   std::optional<LaunchKey> refused;  // by the driver; the runtime has yet to say what the program is told
-  CUfunction refused_function = nullptr;
+  const void* refused_function = nullptr;
 };
 
 // One side of one API call.
@@ -41,7 +41,6 @@ struct Call {
   Session& session;
   ThreadState& thread;
   const CUpti_CallbackData& data;
-  bool per_thread_stream = false;
 
   [[nodiscard]] bool entering() const { return data.callbackSite == CUPTI_API_ENTER; }
   [[nodiscard]] Number error() const {
@@ -65,7 +64,7 @@ std::span<const CallHandler> launch_handlers();
 std::span<const CallHandler> memory_handlers();
 std::span<const CallHandler> wait_handlers();
 
-// Records the first error that breaks the call's context.
-void check_for_fault(const Call& call);
+// Records the first error that breaks the call's context, and returns whether this was it.
+bool check_for_fault(const Call& call);
 
 }  // namespace kernlint::probe

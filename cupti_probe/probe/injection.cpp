@@ -1,11 +1,12 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <cstdint>
 #include <cstdlib>
 #include <exception>
 #include <string>
-#include <string_view>
 
 #include "cupti_probe/format/recording.h"
 #include "cupti_probe/probe/session.h"
@@ -16,6 +17,10 @@ namespace {
 void finish() {
   guarded([](Session& session) {
     if (session.counters) session.counters->collect();
+    if (!is_still_subscribed(session)) {
+      session.tally.add_problem("another profiler, inside the program, shut CUPTI down, so later launches are missing",
+                                true);
+    }
     session.publisher.finish();
   });
 }
@@ -27,10 +32,12 @@ void start_session(const std::string& profile, Tally& tally, recording::Process&
   process.driver = session->driver.version();
   process.cupti = version;
   if (const char* counters = std::getenv(recording::counters_variable); counters != nullptr && *counters == '1') {
-    session->counters = std::make_unique<Counters>(session->driver, tally, [session](CUcontext context, int device) {
-      return make_range_profiler(session->cupti, context, device);
+    session->counters = std::make_unique<Counters>(tally, [session](CUcontext context, int device) {
+      return make_range_profiler(session->driver, session->cupti, context, device);
     });
   }
+  const char* blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+  session->launches_block = blocking != nullptr && *blocking == '1';
   current_session = session;
   subscribe_to_calls(*session);
   try {

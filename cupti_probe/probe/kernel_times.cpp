@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <string_view>
 #include <utility>
 
 namespace kernlint::probe {
@@ -11,6 +12,11 @@ constexpr std::size_t nodes_in_a_generation = 65536;
 
 // Correlation ids wrap around.
 bool is_before(std::uint32_t a, std::uint32_t b) { return static_cast<std::int32_t>(a - b) < 0; }
+
+// The range profiler runs this kernel as it closes a range.
+bool is_profilers_own(const KernelRecord& record) {
+  return record.name != nullptr && std::string_view(record.name) == "WaitNs";
+}
 
 Number unsigned_value(std::int32_t value) { return static_cast<std::uint32_t>(value); }
 
@@ -66,7 +72,7 @@ void KernelTimes::consume(const KernelRecord& record) {
     const Number added_at = stack_of_node(record.graphNodeId);
     row = &row_from_record(record, added_at != 0 ? added_at : launched_at);
     ++row->count;
-  } else if (!finished) {
+  } else if (!finished || (value == 0 && is_profilers_own(record))) {
     return;
   } else if (value != 0) {
     row = &tally_.row(value);
@@ -78,29 +84,24 @@ void KernelTimes::consume(const KernelRecord& record) {
   }
   if (!finished) return;
   tally_.add_time(*row, static_cast<Number>(std::min<std::uint64_t>(record.end - record.start, std::uint64_t{1} << 50)),
-                  record.registersPerThread, unsigned_value(record.staticSharedMemory), record.localMemoryPerThread);
+                  record.registersPerThread, unsigned_value(record.staticSharedMemory));
 }
 
-recording::Fault KernelTimes::blame(Number device, Number error) {
-  recording::Fault fault{.error = error};
+void KernelTimes::blame(Number device, Number fault, Number error) {
   const std::uint32_t idle = idle_since(device);
-  std::uint32_t oldest = 0;
   std::set<std::uint32_t> suspects;
   for (const std::atomic<std::uint64_t>& slot : calls_) {
     const std::uint64_t held = slot.load(std::memory_order_acquire);
     const auto call = static_cast<std::uint32_t>(held >> 32);
     const auto value = static_cast<std::uint32_t>(held);
     if (value == 0 || (idle != 0 && is_before(call, idle))) continue;
-    const bool graph = (value & graph_flag) != 0;
-    if (!graph && tally_.row(value).figures.key.device != device) continue;
-    suspects.insert(value);
-    if (!graph && (fault.launch == 0 || is_before(call, oldest))) {
-      fault.launch = value;
-      oldest = call;
-    }
+    if ((value & graph_flag) != 0 || tally_.row(value).figures.key.device == device) suspects.insert(value);
   }
-  fault.suspects = static_cast<Number>(suspects.size());
-  return fault;
+  for (const std::uint32_t value : suspects) {
+    if ((value & graph_flag) != 0) continue;
+    tally_.update(tally_.row(value), [&](recording::Launch& figures) { figures.fault = fault; });
+  }
+  tally_.put(fault, recording::Fault{error, static_cast<Number>(suspects.size())});
 }
 
 }  // namespace kernlint::probe

@@ -39,8 +39,9 @@ class KernelTimes {
 
   void consume(const KernelRecord& record);
 
-  // Which launch can have broken the device's context, once all records have been consumed.
-  recording::Fault blame(Number device, Number error);
+  // Records a fault, and marks the launches that can have caused it. CUPTI loses the records of the kernels that
+  // finished just before, so those are among them.
+  void blame(Number device, Number fault, Number error);
 
  private:
   static constexpr std::uint32_t graph_flag = 1U << 31;

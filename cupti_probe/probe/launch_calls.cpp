@@ -11,7 +11,6 @@ namespace {
 struct Request {
   const void* function = nullptr;
   LaunchKey key;  // its shape
-  CUstream stream = nullptr;
 };
 
 std::string_view symbol_of(const Call& call) { return call.data.symbolName != nullptr ? call.data.symbolName : ""; }
@@ -22,8 +21,7 @@ Request driver_request(const Call& call) {
   return {given.f,
           {.grid = {given.gridDimX, given.gridDimY, given.gridDimZ},
            .block = {given.blockDimX, given.blockDimY, given.blockDimZ},
-           .dynamic_shared = given.sharedMemBytes},
-          given.hStream};
+           .dynamic_shared = given.sharedMemBytes}};
 }
 
 Request configured_driver_request(const Call& call) {
@@ -38,8 +36,7 @@ Request configured_driver_request(const Call& call) {
           {.grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
            .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
            .dynamic_shared = config.sharedMemBytes,
-           .cooperative = cooperative ? 1 : 0},
-          config.hStream};
+           .cooperative = cooperative ? 1 : 0}};
 }
 
 LaunchKey runtime_shape(dim3 grid, dim3 block, std::size_t shared) {
@@ -84,21 +81,24 @@ Row& row_of(const Call& call, const Request& request) {
   return *cached.row;
 }
 
-// No activity record describes a kernel that never ran. The runtime hands the driver a CUkernel as a CUfunction.
-recording::Launch refused_resources(const Call& call, CUfunction function) {
+// The runtime hands the driver a CUkernel in place of a CUfunction.
+Number attribute_of(const Call& call, const void* handle, CUfunction_attribute which) {
   const Driver& driver = call.session.driver;
-  const auto attribute = [&](CUfunction_attribute which) -> Number {
-    int value = 0;
-    if (driver.cuFuncGetAttribute(&value, which, function) != CUDA_SUCCESS) {
-      driver.cuKernelGetAttribute(&value, which, reinterpret_cast<CUkernel>(function), static_cast<int>(call.device()));
-    }
-    return std::max(value, 0);
-  };
-  return {.registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS),
-          .static_shared = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-          .local = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
-          .max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-          .max_dynamic_shared = attribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)};
+  void* function = const_cast<void*>(handle);
+  int value = 0;
+  if (driver.cuFuncGetAttribute(&value, which, static_cast<CUfunction>(function)) != CUDA_SUCCESS) {
+    driver.cuKernelGetAttribute(&value, which, static_cast<CUkernel>(function), static_cast<int>(call.device()));
+  }
+  return std::max(value, 0);
+}
+
+// No activity record describes a kernel that never ran.
+recording::Launch refused_resources(const Call& call, const void* function) {
+  return {.registers = attribute_of(call, function, CU_FUNC_ATTRIBUTE_NUM_REGS),
+          .static_shared = attribute_of(call, function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
+          .local = attribute_of(call, function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES),
+          .max_threads = attribute_of(call, function, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+          .max_dynamic_shared = attribute_of(call, function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)};
 }
 
 bool blames_configuration(Number error) {
@@ -106,7 +106,7 @@ bool blames_configuration(Number error) {
          error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES || error == CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE;
 }
 
-void count_failure(const Call& call, LaunchKey key, CUfunction function) {
+void count_failure(const Call& call, LaunchKey key, const void* function) {
   check_for_fault(call);
   key.error = call.error();
   Row& row = call.session.tally.row_for(key);
@@ -125,18 +125,15 @@ void count_failure(const Call& call, LaunchKey key, CUfunction function) {
   call.session.publisher.write_news();
 }
 
-CUstream stream_of(const Call& call, const Request& request) {
-  return request.stream == nullptr && call.per_thread_stream ? CU_STREAM_PER_THREAD : request.stream;
-}
-
 void enter_launch(const Call& call, const Request& request) {
   ThreadState& thread = call.thread;
   thread.captured = false;
   thread.row = &row_of(call, request);
   call.session.times.expect(call.data.correlationId, *thread.row);
-  Counters* counters = call.session.counters.get();
-  thread.measured = counters != nullptr && !call.session.publisher.finished() &&
-                    counters->before_launch(call.data.context, stream_of(call, request), *thread.row, symbol_of(call));
+  if (Counters* counters = call.session.counters.get()) {
+    Row* wanted = call.session.publisher.finished() ? nullptr : thread.row;
+    thread.measured = counters->before_call(call.data.context, wanted, symbol_of(call));
+  }
 }
 
 void count_success(Publisher& publisher, Row& row) {
@@ -147,34 +144,49 @@ void count_success(Publisher& publisher, Row& row) {
   }
 }
 
+// The row may be a folded one, but a refusal is worth its shape.
+void note_refusal(const Call& call, const Request& request, const LaunchKey& site) {
+  ThreadState& thread = call.thread;
+  thread.refused = request.key;
+  thread.refused->kernel = site.kernel;
+  thread.refused->stack = site.stack;
+  thread.refused->device = site.device;
+  thread.refused_function = request.function;
+  if (!thread.in_runtime) count_failure(call, *thread.refused, thread.refused_function);
+}
+
 template <Request (*Read)(const Call&)>
 void on_driver_launch(const Call& call) {
+  Session& session = call.session;
   ThreadState& thread = call.thread;
   if (call.entering()) return enter_launch(call, Read(call));
   Row* row = std::exchange(thread.row, nullptr);
   if (row == nullptr) return;
   const bool accepted = call.error() == 0;
-  if (std::exchange(thread.measured, false)) call.session.counters->after_launch(stream_of(call, Read(call)), accepted);
-  if (accepted && !thread.captured) return count_success(call.session.publisher, *row);
-  call.session.times.withdraw(call.data.correlationId);
-  if (accepted) return;
-  const Request request = Read(call);
-  // The row may be a folded one, but a refusal is worth its shape.
-  thread.refused = request.key;
-  thread.refused->kernel = row->figures.key.kernel;
-  thread.refused->stack = row->figures.key.stack;
-  thread.refused->device = row->figures.key.device;
-  thread.refused_function = static_cast<CUfunction>(const_cast<void*>(request.function));
-  if (!thread.in_runtime) count_failure(call, *thread.refused, thread.refused_function);
+  if (session.counters) session.counters->after_call(std::exchange(thread.measured, false), accepted);
+  if (accepted && row->count.load(std::memory_order_relaxed) == 0 &&
+      !session.tally.knows_local_bytes(row->figures.key)) {
+    session.tally.set_local_bytes(*row, attribute_of(call, Read(call).function, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES));
+  }
+  if (accepted && !thread.captured) {
+    if (session.launches_block) session.times.note_idle(call.device(), call.data.correlationId + 1);
+    count_success(session.publisher, *row);
+  } else if (session.launches_block && check_for_fault(call)) {
+    thread.in_runtime = false;  // it ran, so the runtime has no refusal to tell of
+    count_success(session.publisher, *row);
+  } else {
+    session.times.withdraw(call.data.correlationId);
+    if (!accepted) note_refusal(call, Read(call), row->figures.key);
+  }
 }
 
 // The runtime refuses some launches by itself, and renames some of the driver's errors.
 template <Request (*Read)(const Call&)>
 void on_runtime_launch(const Call& call) {
   ThreadState& thread = call.thread;
-  thread.in_runtime = call.entering();
+  const bool awaited = std::exchange(thread.in_runtime, call.entering());
   if (call.entering()) thread.refused.reset();
-  if (call.entering() || call.error() == 0) return;
+  if (call.entering() || !awaited || call.error() == 0) return;
   if (thread.refused) return count_failure(call, *thread.refused, thread.refused_function);
   LaunchKey key = call.data.functionParams != nullptr ? Read(call).key : LaunchKey{.folded = 1};
   key.kernel = call.session.tally.kernel_id(symbol_of(call));
@@ -186,21 +198,31 @@ void on_runtime_launch(const Call& call) {
 void on_graph_launch(const Call& call) {
   if (call.entering()) {
     call.session.times.expect_graph(call.data.correlationId, call.stack());
-    if (call.session.counters) call.session.counters->note_other_work();
+    if (call.session.counters) call.session.counters->before_call(call.data.context);
     return;
   }
+  if (call.session.counters) call.session.counters->after_call(false, call.error() == 0);
   const Number device = call.device();
   if (call.error() == 0) return call.session.publisher.after_graph_launch();
   call.session.times.withdraw(call.data.correlationId);
   count_failure(call, {.stack = call.stack(), .device = device, .graph = 1, .folded = 1}, nullptr);
 }
 
-template <bool Begins>
-void on_capture(const Call& call) {
+void on_begin_capture(const Call& call) {
+  Counters* counters = call.session.counters.get();
+  if (counters == nullptr) return;
+  if (call.entering()) {
+    counters->before_call(call.data.context);
+    return;
+  }
+  if (call.error() == 0) counters->note_capture(true);
+  counters->after_call(false, call.error() == 0);
+}
+
+void on_end_capture(const Call& call) {
   if (call.entering() || !call.session.counters) return;
-  const Number error = call.error();
-  if (error == 0 || (!Begins && error == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED))
-    call.session.counters->note_capture(Begins);
+  if (call.error() == 0 || call.error() == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED)
+    call.session.counters->note_capture(false);
 }
 
 constexpr auto handlers = std::to_array<CallHandler>({
@@ -212,10 +234,10 @@ constexpr auto handlers = std::to_array<CallHandler>({
     {"cudaLaunchCooperativeKernel", on_runtime_launch<cooperative<runtime_request>>},
     {"cudaLaunchKernelExC", on_runtime_launch<configured_runtime_request>},
     {"cuGraphLaunch", on_graph_launch},
-    {"cuStreamBeginCapture", on_capture<true>},
-    {"cuStreamBeginCapture_v2", on_capture<true>},
-    {"cuStreamBeginCaptureToGraph", on_capture<true>},
-    {"cuStreamEndCapture", on_capture<false>},
+    {"cuStreamBeginCapture", on_begin_capture},
+    {"cuStreamBeginCapture_v2", on_begin_capture},
+    {"cuStreamBeginCaptureToGraph", on_begin_capture},
+    {"cuStreamEndCapture", on_end_capture},
 });
 
 }  // namespace

@@ -48,10 +48,10 @@ struct Cupti {
   KERNLINT_IMPORT(cuptiSubscribe);
   KERNLINT_IMPORT(cuptiEnableCallback);
   KERNLINT_IMPORT(cuptiGetCallbackName);
+  KERNLINT_IMPORT(cuptiGetCallbackState);
   KERNLINT_IMPORT(cuptiGetGraphNodeId);
   KERNLINT_IMPORT(cuptiActivityEnable);
   KERNLINT_IMPORT(cuptiActivityRegisterCallbacks);
-  KERNLINT_IMPORT(cuptiActivitySetAttribute);
   KERNLINT_IMPORT(cuptiActivityGetNextRecord);
   KERNLINT_IMPORT(cuptiActivityGetNumDroppedRecords);
   KERNLINT_IMPORT(cuptiActivityFlushAll);

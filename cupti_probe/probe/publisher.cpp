@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <system_error>
 #include <thread>
@@ -64,8 +63,9 @@ void Publisher::start() {
 }
 
 void Publisher::tick() try {
-  if (const std::unique_lock lock(fetching_, std::try_to_lock); lock && !finished() && !std::getenv("X_NOFLUSH"))
+  if (const std::unique_lock lock(fetching_, std::try_to_lock); lock && !finished()) {
     cupti_.cuptiActivityFlushAll(0);
+  }
   if (eager_writes_ < most_eager_writes) ++eager_writes_;
   const Clock::time_point now = Clock::now();
   const bool due = now - last_total_ >= std::min((now - started_) / 20, longest_between_totals);
@@ -120,6 +120,11 @@ void Publisher::fetch_all() {
 
 void Publisher::finish() {
   finished_ = true;
+  // Many programs exit without waiting for their last kernels, which are mostly short.
+  for (const auto deadline = Clock::now() + 2 * tick_period; tally_.awaits_times() && Clock::now() < deadline;) {
+    if (const std::unique_lock lock(fetching_, tick_period); lock) cupti_.cuptiActivityFlushAll(0);
+    std::this_thread::sleep_for(1ms);
+  }
   fetch_all();
   if (!write()) return;
   tally_.put(0, recording::End{});

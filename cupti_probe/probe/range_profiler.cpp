@@ -15,6 +15,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "cupti_probe/format/errors.h"
+
 // Calls a CUPTI function on its structure of parameters, and gives the structure back with its results.
 #define KERNLINT_CALL(function, Parameters, ...)                                   \
   call(#function, Parameters{.structSize = Parameters##_STRUCT_SIZE, __VA_ARGS__}, \
@@ -34,24 +36,45 @@ void load_counter_libraries(const Cupti& cupti) {
   }
 }
 
+struct Events {
+  Library library;
+  KERNLINT_IMPORT(cuEventCreate);
+  KERNLINT_IMPORT(cuCtxRecordEvent);
+  KERNLINT_IMPORT(cuEventQuery);
+};
+
+void require_success(CUresult result) {
+  if (result != CUDA_SUCCESS) throw std::runtime_error("the context gave " + recording::error_name(result));
+}
+
 class CuptiRangeProfiler : public RangeProfiler {
  public:
-  CuptiRangeProfiler(const Cupti& cupti, CUcontext context, int device) : cupti_(cupti), context_(context) {
-    load_counter_libraries(cupti);
-    KERNLINT_CALL(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, .pPriv = nullptr);
-    configure(device);
-  }
+  CuptiRangeProfiler(const Driver& driver, const Cupti& cupti, CUcontext context, int device)
+      : events_{driver.library}, cupti_(cupti), context_(context), device_(device) {}
 
   ~CuptiRangeProfiler() override {
     try {
       disable();
-      KERNLINT_CALL(cuptiProfilerHostDeinitialize, CUpti_Profiler_Host_Deinitialize_Params, .pHostObject = host_);
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): the context is broken or going, and takes it along
+    } catch (const std::exception&) {
+      abandon();  // the context is broken
     }
   }
 
+  void abandon() override { profiler_ = nullptr; }
+
+  void mark_work() override {
+    if (mark_ == nullptr) require_success(events_.cuEventCreate(&mark_, CU_EVENT_DISABLE_TIMING));
+    require_success(events_.cuCtxRecordEvent(context_, mark_));
+  }
+
+  bool marked_work_is_done() override {
+    const CUresult state = events_.cuEventQuery(mark_);
+    if (state != CUDA_ERROR_NOT_READY) require_success(state);
+    return state == CUDA_SUCCESS;
+  }
+
   void open_range() override {
+    if (configuration_.empty()) configure();
     if (profiler_ == nullptr)
       profiler_ = KERNLINT_CALL(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context_)
                       .pRangeProfilerObject;
@@ -64,23 +87,17 @@ class CuptiRangeProfiler : public RangeProfiler {
                   .pRangeProfilerObject = profiler_, .counterDataSize = data_.size(), .pCounterData = data_.data());
     KERNLINT_CALL(cuptiRangeProfilerSetConfig, CUpti_RangeProfiler_SetConfig_Params, .pRangeProfilerObject = profiler_,
                   .configSize = configuration_.size(), .pConfig = configuration_.data(),
-                  .counterDataImageSize = data_.size(), .pCounterDataImage = data_.data(),
-                  .range = automatic ? CUPTI_AutoRange : CUPTI_UserRange,
-                  .replayMode = automatic ? CUPTI_KernelReplay : CUPTI_UserReplay, .maxRangesPerPass = 1,
-                  .numNestingLevels = 1, .minNestingLevel = 1, .passIndex = 0, .targetNestingLevel = 1);
+                  .counterDataImageSize = data_.size(), .pCounterDataImage = data_.data(), .range = CUPTI_UserRange,
+                  .replayMode = CUPTI_UserReplay, .maxRangesPerPass = 1, .numNestingLevels = 1, .minNestingLevel = 1,
+                  .passIndex = 0, .targetNestingLevel = 1);
     KERNLINT_CALL(cuptiRangeProfilerStart, CUpti_RangeProfiler_Start_Params, .pRangeProfilerObject = profiler_);
-    if (!automatic)
-      KERNLINT_CALL(cuptiRangeProfilerPushRange, CUpti_RangeProfiler_PushRange_Params,
-                    .pRangeProfilerObject = profiler_, .pRangeName = "launch");
+    KERNLINT_CALL(cuptiRangeProfilerPushRange, CUpti_RangeProfiler_PushRange_Params, .pRangeProfilerObject = profiler_,
+                  .pRangeName = "launch");
   }
 
-  void close_range() override {
-    if (!automatic)
-      KERNLINT_CALL(cuptiRangeProfilerPopRange, CUpti_RangeProfiler_PopRange_Params, .pRangeProfilerObject = profiler_);
+  std::optional<RangeFigures> close_range() override {
+    KERNLINT_CALL(cuptiRangeProfilerPopRange, CUpti_RangeProfiler_PopRange_Params, .pRangeProfilerObject = profiler_);
     KERNLINT_CALL(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params, .pRangeProfilerObject = profiler_);
-  }
-
-  std::optional<RangeFigures> read_range() override {
     KERNLINT_CALL(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
                   .pRangeProfilerObject = profiler_);
     if (!std::getenv("X_KEEP")) disable();
@@ -103,9 +120,11 @@ class CuptiRangeProfiler : public RangeProfiler {
     return parameters;
   }
 
-  void configure(int device) {
+  void configure() {
+    load_counter_libraries(cupti_);
+    KERNLINT_CALL(cuptiProfilerInitialize, CUpti_Profiler_Initialize_Params, .pPriv = nullptr);
     const char* chip = KERNLINT_CALL(cuptiDeviceGetChipName, CUpti_Device_GetChipName_Params,
-                                     .deviceIndex = static_cast<std::size_t>(device))
+                                     .deviceIndex = static_cast<std::size_t>(device_))
                            .pChipName;
     std::vector<std::uint8_t> available(KERNLINT_CALL(cuptiProfilerGetCounterAvailability,
                                                       CUpti_Profiler_GetCounterAvailability_Params, .ctx = context_)
@@ -135,9 +154,11 @@ class CuptiRangeProfiler : public RangeProfiler {
     KERNLINT_CALL(cuptiRangeProfilerDisable, CUpti_RangeProfiler_Disable_Params, .pRangeProfilerObject = profiler);
   }
 
-  bool automatic = std::getenv("X_AUTO") != nullptr;
+  const Events events_;
   const Cupti& cupti_;
   CUcontext context_;
+  int device_;
+  CUevent mark_ = nullptr;  // goes with the context
   std::array<const char*, 3> metrics_{"sm__warps_active.avg.pct_of_peak_sustained_active",
                                       "l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum",
                                       "l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum"};
@@ -149,15 +170,17 @@ class CuptiRangeProfiler : public RangeProfiler {
 
 }  // namespace
 
-std::unique_ptr<RangeProfiler> make_range_profiler(const Cupti& cupti, CUcontext context, int device) {
-  return std::make_unique<CuptiRangeProfiler>(cupti, context, device);
+std::unique_ptr<RangeProfiler> make_range_profiler(const Driver& driver, const Cupti& cupti, CUcontext context,
+                                                   int device) {
+  return std::make_unique<CuptiRangeProfiler>(driver, cupti, context, device);
 }
 
 }  // namespace kernlint::probe
 
 #else
 
-std::unique_ptr<kernlint::probe::RangeProfiler> kernlint::probe::make_range_profiler(const Cupti&, CUcontext, int) {
+std::unique_ptr<kernlint::probe::RangeProfiler> kernlint::probe::make_range_profiler(const Driver&, const Cupti&,
+                                                                                     CUcontext, int) {
   throw std::runtime_error("the probe was built with a CUDA Toolkit before 12.6, which has no range profiler");
 }
 

@@ -20,13 +20,19 @@ class RangeProfiler {
  public:
   virtual ~RangeProfiler() = default;
 
-  virtual void open_range() = 0;
-  virtual void close_range() = 0;
+  // Notes the work that the context has been given so far. Neither of these two waits.
+  virtual void mark_work() = 0;
+  virtual bool marked_work_is_done() = 0;
 
-  // Once the range's work has finished. Nothing where it held no kernel.
-  virtual std::optional<RangeFigures> read_range() = 0;
+  // Both wait for the device. The result is empty where the range held no kernel.
+  virtual void open_range() = 0;
+  virtual std::optional<RangeFigures> close_range() = 0;
+
+  // Its context is gone, so that there is nothing left to give back.
+  virtual void abandon() = 0;
 };
 
-std::unique_ptr<RangeProfiler> make_range_profiler(const Cupti& cupti, CUcontext context, int device);
+std::unique_ptr<RangeProfiler> make_range_profiler(const Driver& driver, const Cupti& cupti, CUcontext context,
+                                                   int device);
 
 }  // namespace kernlint::probe

@@ -43,16 +43,8 @@ void CUPTIAPI take_buffer(CUcontext context, std::uint32_t stream, std::uint8_t*
 
 void subscribe_to_kernel_records(Session& session) {
   const Cupti& cupti = session.cupti;
-  if (std::getenv("X_PINNED")) {
-    std::uint8_t one = 1;
-    std::size_t size = 1;
-    cupti.cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, &size, &one);
-  }
-  if (std::getenv("X_NOACT")) return;
   cupti.check(cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer), "cuptiActivityRegisterCallbacks");
-  cupti.check(cupti.cuptiActivityEnable(std::getenv("X_SERIAL") ? CUPTI_ACTIVITY_KIND_KERNEL
-                                                                : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL),
-              "cuptiActivityEnable");
+  cupti.check(cupti.cuptiActivityEnable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL), "cuptiActivityEnable");
 }
 
 }  // namespace kernlint::probe

@@ -31,6 +31,8 @@ struct Session {
   std::atomic<std::uint32_t> module_unloads{0};  // a function's handle can be used again after one
   std::atomic<std::uint64_t> broken_devices{0};  // one bit each
   std::atomic<Number> faults{0};
+  bool launches_block = false;  // each launch returns its own kernel's fault
+  CUpti_SubscriberHandle subscriber = nullptr;
   std::once_flag devices_described;
 };
 
@@ -55,5 +57,8 @@ void guarded(const auto& work) noexcept {
 // These throw std::runtime_error where CUPTI refuses.
 void subscribe_to_calls(Session& session);
 void subscribe_to_kernel_records(Session& session);
+
+// A profiler inside the program can shut CUPTI down.
+bool is_still_subscribed(const Session& session);
 
 }  // namespace kernlint::probe

@@ -74,7 +74,7 @@ Row& Tally::row(Number id) {
   return rows_.at(static_cast<std::size_t>(id - 1));
 }
 
-void Tally::add_time(Row& row, Number nanoseconds, Number registers, Number static_shared, Number local) {
+void Tally::add_time(Row& row, Number nanoseconds, Number registers, Number static_shared) {
   constexpr Number long_nanoseconds = 10'000'000;
   update(row, [&](recording::Launch& figures) {
     if (figures.timed == 0 || nanoseconds > std::max(long_nanoseconds, 2 * figures.max_ns)) note_news();
@@ -83,7 +83,26 @@ void Tally::add_time(Row& row, Number nanoseconds, Number registers, Number stat
     figures.max_ns = std::max(figures.max_ns, nanoseconds);
     figures.registers = registers;
     figures.static_shared = static_shared;
-    figures.local = local;
+    const auto local = local_bytes_.find({figures.key.kernel, figures.key.device});
+    if (local != local_bytes_.end()) figures.local = local->second;
+  });
+}
+
+bool Tally::knows_local_bytes(const LaunchKey& key) {
+  const std::lock_guard lock(mutex_);
+  return local_bytes_.contains({key.kernel, key.device});
+}
+
+void Tally::set_local_bytes(Row& row, Number bytes) {
+  const std::lock_guard lock(mutex_);
+  local_bytes_[{row.figures.key.kernel, row.figures.key.device}] = bytes;
+  row.figures.local = bytes;
+}
+
+bool Tally::awaits_times() {
+  const std::lock_guard lock(mutex_);
+  return std::ranges::any_of(rows_, [](const Row& row) {
+    return row.figures.key.error == 0 && row.figures.fault == 0 && row.count > row.figures.timed;
   });
 }
 

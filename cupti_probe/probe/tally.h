@@ -61,7 +61,13 @@ class Tally {
     row.changed = true;
   }
 
-  void add_time(Row& row, Number nanoseconds, Number registers, Number static_shared, Number local);
+  void add_time(Row& row, Number nanoseconds, Number registers, Number static_shared);
+
+  // CUPTI's records give 0 for local memory, so the driver is asked, once for each kernel and device.
+  bool knows_local_bytes(const LaunchKey& key);
+  void set_local_bytes(Row& row, Number bytes);
+
+  bool awaits_times();
 
   template <typename Record>
   void put(Number id, const Record& record) {
@@ -98,6 +104,7 @@ class Tally {
   std::deque<Row> rows_;
   std::map<LaunchKey, Row*> rows_by_key_;
   std::map<std::pair<Number, Number>, std::size_t> shapes_of_sites_;
+  std::map<std::pair<Number, Number>, Number> local_bytes_;
   std::set<std::string> problems_;
 };
 

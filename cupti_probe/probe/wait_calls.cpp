@@ -9,7 +9,10 @@ void on_wait(const Call& call) {
     call.thread.wait_started = Publisher::Clock::now();
     return;
   }
-  if (call.error() != 0) return check_for_fault(call);
+  if (call.error() != 0) {
+    check_for_fault(call);
+    return;
+  }
   if (call.session.counters) call.session.counters->collect();
   call.session.publisher.after_wait(Publisher::Clock::now() - call.thread.wait_started);
 }
@@ -19,10 +22,10 @@ void on_wait_for_device(const Call& call) {
   on_wait(call);
 }
 
-// The counters cannot be read once their context is going.
+// What is known of a context's kernels goes with it.
 void on_context_end(const Call& call) {
   if (!call.entering()) return;
-  if (call.session.counters) call.session.counters->release_profilers();
+  if (call.session.counters) call.session.counters->collect();
   call.session.publisher.after_wait(Publisher::Clock::duration::max());
 }
 
@@ -41,16 +44,17 @@ constexpr auto handlers = std::to_array<CallHandler>({
 
 }  // namespace
 
-void check_for_fault(const Call& call) {
-  if (call.error() == 0 || !recording::breaks_context(call.error())) return;
+bool check_for_fault(const Call& call) {
+  if (call.error() == 0 || !recording::breaks_context(call.error())) return false;
   Session& session = call.session;
   const Number device = call.device();
   const std::uint64_t bit = std::uint64_t{1} << (device % 64);
-  if ((session.broken_devices.fetch_or(bit) & bit) != 0) return;
+  if ((session.broken_devices.fetch_or(bit) & bit) != 0) return false;
   session.publisher.fetch_all();
-  session.tally.put(++session.faults, session.times.blame(device, call.error()));
+  session.times.blame(device, ++session.faults, call.error());
   session.times.note_idle(device, call.data.correlationId);
   session.publisher.write_now();
+  return true;
 }
 
 std::span<const CallHandler> wait_handlers() { return handlers; }
