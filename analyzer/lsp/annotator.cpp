@@ -1,0 +1,175 @@
+#include "lsp/annotator.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "hardware/occupancy.h"
+#include "lsp/descriptions.h"
+#include "lsp/relocation.h"
+#include "model/report.h"
+#include "support/text.h"
+
+namespace kernlint::lsp {
+namespace {
+
+constexpr std::size_t most_details = 16;
+
+void add_detail(Topic& topic, std::string text) {
+  if (text.empty() || topic.details.size() > most_details || llvm::is_contained(topic.details, text)) return;
+  topic.details.push_back(topic.details.size() < most_details ? std::move(text) : "and more: see 'kernlint check'");
+}
+
+double best_ratio(const Architecture& architecture, const CompiledKernel& kernel) {
+  double best = 0;
+  const int largest = std::min(architecture.threads_per_block, kernel.max_threads.value_or(INT32_MAX));
+  for (int threads = largest; threads > 0 && best < 1; threads -= warp_size) {
+    best = std::max(best, compute_occupancy(architecture, kernel.resources, threads, 0).ratio);
+  }
+  return best;
+}
+
+// "18", or "18–40" where the instantiations or cards differ.
+template <class Number, class Print>
+std::string spread(const std::vector<Number>& numbers, Print print) {
+  const auto [least, most] = std::ranges::minmax(numbers);
+  return print(least) == print(most) ? print(most) : print(least) + "–" + print(most);
+}
+
+std::string short_bytes(std::int64_t bytes) {
+  return bytes < 1024 ? fmt::format("{} B", bytes) : fmt::format("{:.4g} KiB", static_cast<double>(bytes) / 1024);
+}
+
+std::string summarise(const std::vector<Figures>& all) {
+  const auto each = [&](std::int64_t Figures::* field) {
+    std::vector<std::int64_t> numbers(all.size());
+    std::ranges::transform(all, numbers.begin(), field);
+    return numbers;
+  };
+  const auto any = [&](auto field) { return std::ranges::any_of(all, field); };
+  std::vector<std::string> parts = {
+      spread(each(&Figures::registers), with_commas) + " registers",
+      spread(each(&Figures::shared_bytes), short_bytes) + (any(&Figures::more_shared) ? " + ? shared" : " shared"),
+      spread(each(&Figures::stack_bytes), short_bytes) + " stack"};
+  if (any(&Figures::spill_bytes)) parts.push_back(spread(each(&Figures::spill_bytes), short_bytes) + " spilled");
+  std::vector<double> ratios;
+  for (const Figures& figures : all) {
+    if (figures.occupancy) ratios.push_back(*figures.occupancy);
+  }
+  if (!ratios.empty()) {
+    parts.push_back(fmt::format("{}{} occupancy", any(&Figures::best_case) ? "up to " : "", spread(ratios, percent)));
+  }
+  return fmt::format("{}{}{}", fmt::join(parts, " · "), any(&Figures::approximate) ? " (approximate)" : "",
+                     any(&Figures::edited) ? before_the_edit : "");
+}
+
+}  // namespace
+
+Topic& Annotator::topic(TopicKind kind, const Location& where, const std::string& name) {
+  return topics_.try_emplace({where, kind, name}, Topic{.kind = kind, .name = name, .where = where}).first->second;
+}
+
+std::optional<Figures> Annotator::figures_of(const Kernel& kernel, const Target& target) const {
+  if (!kernel.compiled) return std::nullopt;
+  const CompiledKernel& compiled = *kernel.compiled;
+  return Figures{.registers = compiled.resources.registers,
+                 .shared_bytes = compiled.resources.static_shared_bytes,
+                 .stack_bytes = compiled.stack_bytes,
+                 .spill_bytes = compiled.spill_store_bytes,
+                 .occupancy = best_ratio(target.card.architecture, compiled),
+                 .best_case = true,
+                 .approximate = target.approximate || !compiled.final_figures,
+                 .edited = edited_.contains(kernel.name)};
+}
+
+void Annotator::add_functions(const SourceFacts& source) {
+  for (const SourceFunction& function : source.functions) {
+    const std::string name = without_template_arguments(function.name);
+    topic(TopicKind::function, function.where, name).headline = describe_space(name, function.space);
+  }
+}
+
+void Annotator::add_kernel(const Program& program, const Kernel& kernel) {
+  const auto figures = figures_of(kernel, program.target);
+  if (!figures || kernel.in_library || kernel.where.line < 1) return;
+  const std::string& card = program.target.card.id;
+  figures_[kernel.where][card].push_back(*figures);
+  const std::string name = without_template_arguments(kernel.name);
+  Topic& about = topic(TopicKind::function, kernel.where, name);
+  about.headline = describe_space(name, Space::global);
+  add_detail(about, fmt::format("'{}' on {}: {}", kernel.name, card, summarise({*figures})));
+  if (!kernel.frame.parts.empty()) add_detail(about, "stack bytes: " + describe_parts(kernel.frame));
+}
+
+void Annotator::add_launch(const Program& program, const Launch& launch) {
+  const LaunchFacts& facts = launch.facts;
+  if (facts.in_library || facts.where.line < 1) return;
+  Topic& about = topic(TopicKind::launch, facts.where, "");
+  const std::string kernel_name = without_template_arguments(facts.kernel_name);
+  about.headline = kernel_name.empty() ? "Launch of an unknown kernel" : fmt::format("Launch of '{}'", kernel_name);
+  add_detail(about, describe_values(facts));
+
+  const Kernel* kernel = program.kernel_of(launch);
+  auto figures = kernel != nullptr ? figures_of(*kernel, program.target) : std::nullopt;
+  const std::string outcome = describe_outcome(launch, program.target.card);
+  if (!figures)
+    return add_detail(about, outcome.empty() ? "" : fmt::format("on {}: {}", program.target.card.id, outcome));
+  figures->shared_bytes += std::clamp<std::int64_t>(facts.dynamic_shared_bytes.constant.value_or(0), 0, UINT32_MAX);
+  figures->more_shared = !facts.dynamic_shared_bytes.constant;
+  if (launch.occupancy) {
+    figures->occupancy = launch.occupancy->ratio;
+    figures->best_case = false;
+  }
+  figures_[facts.where][program.target.card.id].push_back(*figures);
+  add_detail(about, fmt::format("'{}' on {}: {}{}{}", kernel->name, program.target.card.id, summarise({*figures}),
+                                outcome.empty() ? "" : "; ", outcome));
+}
+
+void Annotator::add_variables(const Program& program) {
+  const SourceFacts& source = program.source;
+  std::vector<std::vector<const Kernel*>> users(source.functions.size());
+  for (const Kernel& kernel : program.kernels) {
+    if (!kernel.source || !kernel.source->function) continue;
+    for (const std::size_t function : reached_from(*kernel.source->function, source))
+      users[function].push_back(&kernel);
+  }
+  const auto add = [&](const DeviceVariable& variable, int last_line, const std::vector<std::string>& places) {
+    Topic& about = topic(TopicKind::variable, variable.where, variable.name);
+    about.last_line = last_line;
+    about.headline = fmt::format("'{}'", variable.name);
+    for (const std::string& place : places) add_detail(about, place);
+  };
+  for (const DeviceVariable& variable : source.globals)
+    add(variable, 0, describe_places(variable, Space::device, {}, {}, ""));
+  for (const auto [function, kernels] : llvm::zip_equal(source.functions, users)) {
+    for (const DeviceVariable& variable : function.variables) {
+      add(variable, variable.last_line,
+          describe_places(variable, function.space, kernels, edited_, program.target.compiled_for));
+    }
+  }
+}
+
+void Annotator::add(const Program& program) {
+  add_functions(program.source);
+  for (const Kernel& kernel : program.kernels) add_kernel(program, kernel);
+  for (const Launch& launch : program.launches) add_launch(program, launch);
+  add_variables(program);
+}
+
+void Annotator::finish(View& view) && {
+  for (auto& [key, about] : topics_) view.topics.push_back(std::move(about));
+  for (const auto& [where, by_card] : figures_) {
+    Label& label = view.labels.emplace_back(Label{.where = where});
+    std::vector<Figures> all;
+    for (const auto& [card, figures] : by_card) {
+      label.by_card.push_back(fmt::format("{}: {}", card, summarise(figures)));
+      llvm::append_range(all, figures);
+    }
+    label.summary = summarise(all);
+  }
+}
+
+}  // namespace kernlint::lsp
