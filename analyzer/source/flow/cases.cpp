@@ -1,0 +1,222 @@
+#include "source/flow/cases.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallPtrSet.h>
+
+#include <cstddef>
+#include <utility>
+
+namespace kernlint::flow {
+namespace {
+
+constexpr std::size_t most_cases = 64;
+constexpr int most_splits = 200;
+constexpr int conditions_searched = 400;
+constexpr std::size_t most_related = 24;
+constexpr std::size_t most_tests = 48;
+constexpr std::size_t most_origins = 200;
+constexpr Int smallest_telling_constant = 64;
+
+class CaseFinder {
+ public:
+  CaseFinder(Machine& machine, llvm::ArrayRef<const Term*> values)
+      : solver_(machine.solver), terms_(machine.terms), values_(values) {
+    for (const Term* value : values) symbols_.append(symbols_in(value));
+  }
+
+  std::optional<std::vector<Case>> find(const Path* path) {
+    const Path* node = symbols_.empty() ? nullptr : path;
+    for (int i = 0; node != nullptr && i < conditions_searched && related_.size() < most_related; ++i) {
+      if (node->condition != nullptr && mentions(node->condition, symbols_)) related_.push_back(node->condition);
+      node = node->parent;
+    }
+    split({path});
+    if (splits_ > most_splits || found_.size() > most_cases) return std::nullopt;
+    return std::move(found_);
+  }
+
+ private:
+  void split(Case here) {
+    if (++splits_ > most_splits || found_.size() > most_cases) return;
+    here.path = confirmed(here.path);
+    if (here.path == nullptr) return;
+    const Term* condition = nullptr;
+    for (const Term* value : values_) condition = condition != nullptr ? condition : open_choice(value, here.path);
+    if (condition == nullptr) {
+      settle(here);
+      return;
+    }
+    here.chosen = true;
+    here.doubtful = here.doubtful || (condition->sources & ~from_input) != 0;
+    for (const Term* side : {condition, terms_.negation(condition)}) {
+      if (const Path* path = solver_.assume(here.path, side)) {
+        related_.push_back(side);
+        split({path, here.chosen, here.doubtful});
+        related_.pop_back();
+      }
+    }
+  }
+
+  // `size == 64 || size == 128` on the path gives two cases, but `n == 1` or anything else gives one.
+  void settle(const Case& here) {
+    const std::size_t open = count_open(here.path);
+    if (open == 0 && !here.chosen) {
+      found_.push_back(here);
+      return;
+    }
+    std::vector<const Path*> leaves;
+    int fuel = most_splits / 2;
+    expand(here.path, open == 0, leaves, fuel);
+    const bool pins = llvm::all_of(leaves, [&](const Path* leaf) { return count_open(leaf) < open; });
+    if (fuel < 0 || !pins) {
+      found_.push_back({here.path, here.chosen, here.doubtful || (fuel < 0 && here.chosen)});
+      return;
+    }
+    for (const Path* leaf : leaves) found_.push_back({leaf, true, here.doubtful});
+  }
+
+  void expand(const Path* path, bool one_is_enough, std::vector<const Path*>& leaves, int& fuel) {
+    if ((one_is_enough && !leaves.empty()) || --fuel < 0) return;
+    const Term* condition = nullptr;
+    for (const Term* known : related_) condition = condition != nullptr ? condition : open_alternative(known, true, path);
+    if (condition == nullptr) {
+      leaves.push_back(path);
+      return;
+    }
+    for (const Term* side : {condition, terms_.negation(condition)}) {
+      const Path* narrower = solver_.assume(path, side);
+      if (narrower != nullptr) narrower = confirmed(narrower);
+      if (narrower != nullptr) expand(narrower, one_is_enough, leaves, fuel);
+    }
+  }
+
+  const Path* confirmed(const Path* path) {
+    for (const Term* condition : related_) path = path != nullptr ? solver_.confirm(path, condition) : nullptr;
+    return path;
+  }
+
+  std::size_t count_open(const Path* path) {
+    return llvm::count_if(values_, [&](const Term* value) {
+      return !solver_.constant(value, path) && solver_.resolve(value, path)->op != Op::function;
+    });
+  }
+
+  // An undecided condition that the value depends on, with no undecided choice inside it.
+  const Term* open_choice(const Term* value, const Path* path) {
+    llvm::SmallPtrSet<const Term*, 16> seen;
+    return open_choice(value, path, false, seen);
+  }
+
+  const Term* open_choice(const Term* term, const Path* path, bool in_condition,
+                          llvm::SmallPtrSetImpl<const Term*>& seen) {
+    if (term == nullptr) return nullptr;
+    term = solver_.resolve(term, path);
+    if (term->op == Op::symbol || solver_.constant(term, path) || !seen.insert(term).second) return nullptr;
+    const bool is_condition = term->type == boolean_type;
+    if (term->op == Op::choice) {
+      const Term* inner = open_choice(term->condition, path, true, seen);
+      return inner != nullptr ? inner : term->condition;
+    }
+    for (const Term* part : {term->a, term->b}) {
+      if (const Term* inner = open_choice(part, path, in_condition || is_condition, seen)) return inner;
+    }
+    // A flag that picks a size, as in `128 << wide`; but `n / 256 + (n % 256 != 0)` is one unknown value.
+    const bool is_flag = term->op == Op::convert && term->a->type == boolean_type && !in_condition;
+    return is_flag && !has_arithmetic(term->a) ? term->a : nullptr;
+  }
+
+  static bool has_arithmetic(const Term* condition) {
+    bool found = false;
+    walk(condition, [&](const Term* part) {
+      found = found || (part->op >= Op::add && part->op <= Op::bit_xor);
+      return !found;
+    });
+    return found;
+  }
+
+  // One side of a disjunction that holds for no known reason yet.
+  const Term* open_alternative(const Term* condition, bool holds, const Path* path) {
+    if (condition->op == Op::negation) return open_alternative(condition->a, !holds, path);
+    if ((condition->op != Op::both && condition->op != Op::either) || !mentions(condition, symbols_)) return nullptr;
+    if (holds == (condition->op == Op::both)) {
+      const Term* first = open_alternative(condition->a, holds, path);
+      return first != nullptr ? first : open_alternative(condition->b, holds, path);
+    }
+    for (const Term* side : {condition->a, condition->b}) {
+      if (solver_.truth(side, path) == holds) return open_alternative(side, holds, path);
+    }
+    for (const Term* side : {condition->a, condition->b}) {
+      if (!solver_.truth(side, path)) return side;
+    }
+    return nullptr;
+  }
+
+  Solver& solver_;
+  Terms& terms_;
+  llvm::ArrayRef<const Term*> values_;
+  llvm::SmallVector<const Term*> symbols_;
+  std::vector<const Term*> related_;  // the path's conditions on those symbols
+  std::vector<Case> found_;
+  int splits_ = 0;
+};
+
+void collect_origins(const Origin* origin, llvm::SmallPtrSetImpl<const Origin*>& origins) {
+  if (origin == nullptr || origins.size() >= most_origins || !origins.insert(origin).second) return;
+  collect_origins(origin->first, origins);
+  collect_origins(origin->second, origins);
+}
+
+bool compares_with_unseen(const Term* test, const Term* constant, Machine& machine, const Path* path) {
+  if (test->op != Op::less || (test->sources & (from_elsewhere | from_device | from_lost)) == 0) return false;
+  const auto value = machine.solver.constant(constant, path);
+  return value && *value >= smallest_telling_constant && (test->a->is(*value) || test->b->is(*value));
+}
+
+}  // namespace
+
+std::optional<std::vector<Case>> find_cases(Machine& machine, const Path* path, llvm::ArrayRef<const Term*> values) {
+  return CaseFinder(machine, values).find(path);
+}
+
+std::vector<const Term*> tests_on(const Path* path) {
+  std::vector<const Term*> tests;
+  for (; path != nullptr && tests.size() < most_tests; path = path->previous_test) {
+    if (path->condition != nullptr && path->condition->has_test) tests.push_back(path->condition);
+  }
+  return tests;
+}
+
+bool is_tested(Machine& machine, const Path* path, Datum constant) {
+  llvm::SmallPtrSet<const Origin*, 32> tested;
+  bool found = false;
+  for (const Term* condition : tests_on(path)) {
+    walk(condition, [&](const Term* part) {
+      // A loop's own bound is no limit on what it does, and a comparison of known values is no mystery.
+      const bool is_open = part->op == Op::symbol || (part->op == Op::less && !(machine.solver.constant(part->a, path) &&
+                                                                                 machine.solver.constant(part->b, path)));
+      if (is_open && (part->sources & from_loop) == 0) {
+        collect_origins(part->tested, tested);
+        found = found || compares_with_unseen(part, constant.term, machine, path);
+      }
+      return part->has_test;
+    });
+  }
+  llvm::SmallPtrSet<const Origin*, 32> own;
+  if (!tested.empty()) collect_origins(constant.origin, own);
+  return found || llvm::any_of(own, [&](const Origin* origin) { return tested.contains(origin); });
+}
+
+bool is_incidental_zero(Machine& machine, const Path* path, const Term* zero) {
+  llvm::SmallPtrSet<const Term*, 16> seen;
+  llvm::SmallVector<const Term*> pending{zero};
+  while (!pending.empty()) {
+    const Term* term = pending.pop_back_val();
+    if (term == nullptr || !seen.insert(term).second) continue;
+    const Term* picked = machine.solver.resolve(term, path);
+    if (picked->op == Op::symbol || (picked != term && picked->is(0))) return true;
+    pending.append({picked->a, picked->b});
+  }
+  return false;
+}
+
+}  // namespace kernlint::flow

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include <optional>
+#include <vector>
+
+#include "source/flow/machine.h"
+
+namespace kernlint::flow {
+
+// A part of a path on which some values have no choices left in them.
+struct Case {
+  const Path* path = nullptr;
+  bool chosen = false;    // it is one of several
+  bool doubtful = false;  // it rests on a condition that the card or unseen code may rule out
+};
+
+// Decides the choices in all the values together, so that they stay paired. None where there are too many cases.
+std::optional<std::vector<Case>> find_cases(Machine& machine, const Path* path, llvm::ArrayRef<const Term*> values);
+
+// The conditions of a path that order values or ask unseen code about them, newest first and not too many.
+std::vector<const Term*> tests_on(const Path* path);
+
+// Whether the path compares the constant with a limit that is not known, which may be what keeps it from happening.
+bool is_tested(Machine& machine, const Path* path, Datum constant);
+
+// Whether a zero is a default that a branch failed to replace, or an input that a branch happened to pin.
+bool is_incidental_zero(Machine& machine, const Path* path, const Term* zero);
+
+}  // namespace kernlint::flow

@@ -1,0 +1,214 @@
+// Each container keeps a pointer in its first eight bytes, and a vector its size in the next eight.
+#include <clang/AST/DeclTemplate.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <cstdint>
+
+#include "source/flow/known_functions.h"
+#include "source/flow/library_model.h"
+
+namespace kernlint::flow {
+namespace {
+
+constexpr Int most_elements = 64;
+
+clang::QualType template_argument(const Call& call, unsigned index) {
+  const auto* record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(call.callee->getDeclContext());
+  if (record == nullptr || index >= record->getTemplateArgs().size()) return {};
+  const clang::TemplateArgument& argument = record->getTemplateArgs()[index];
+  return argument.getKind() == clang::TemplateArgument::Type ? argument.getAsType() : clang::QualType();
+}
+
+bool is_class(clang::QualType type, llvm::StringRef name) { return plain_name(record_of(type)) == name; }
+
+bool is_constructor(const Call& call) { return llvm::isa<clang::CXXConstructorDecl>(call.callee); }
+
+bool is_operator(const Call& call, clang::OverloadedOperatorKind kind) { return call.callee->getOverloadedOperator() == kind; }
+
+class Vector {
+ public:
+  Vector(Scene& scene, const Call& call)
+      : scene_(scene), machine_(scene.machine), call_(call), element_(template_argument(call, 0)), step_(scene.layout.size(element_)) {}
+
+  Datum call() {
+    if (step_ == 0 || element_->isBooleanType()) return {};
+    if (is_constructor(call_) || is_operator(call_, clang::OO_Equal)) return construct();
+    const llvm::StringRef name = plain_name(call_.callee);
+    if (name == "size") return size(call_.self);
+    if (name == "empty") return machine_.compute(Op::equal, size(call_.self), count(0));
+    if (name == "data" || name == "front") return data(call_.self);
+    if (name == "back") return at(machine_.compute(Op::subtract, size(call_.self), count(1)));
+    if (name == "at" || is_operator(call_, clang::OO_Subscript)) return at(scene_.argument(call_, 0, size_type));
+    if (name == "begin" || name == "cbegin") return iterator(data(call_.self));
+    if (name == "end" || name == "cend") return iterator(at(size(call_.self)));
+    if (name == "push_back" || name == "emplace_back") return append();
+    if (name == "reserve") return count(0);
+    if (name == "clear") return reset(count(0));
+    if (name != "resize" || call_.operands.empty()) return {};
+    hand_over(call_.self);
+    return reset(scene_.argument(call_, 0, size_type));
+  }
+
+ private:
+  Datum count(Int value) { return machine_.number(value, size_type); }
+
+  Datum size(Datum vector) {
+    const Datum value = machine_.load(machine_.advance(vector, pointer_type.bytes()), size_type);
+    if (value.term->op == Op::symbol && value.term->where.isInvalid()) value.term->where = call_.where;
+    return value;
+  }
+
+  [[nodiscard]] bool is_pageable() const { return is_class(template_argument(call_, 1), "allocator"); }
+
+  Datum data(Datum vector) {
+    const Datum pointer = machine_.load(vector, pointer_type);
+    // The caller may have pinned a vector that it owns.
+    const bool may_be_pinned = (scene_.survey.graph.all_effects() & registers_host) != 0;
+    for (Object* object : machine_.pointees(pointer)) {
+      if (object->home != Home::foreign || !is_pageable() || may_be_pinned) continue;
+      object->memory = MemoryKind::pageable;
+      object->where = call_.where;
+    }
+    return pointer;
+  }
+
+  Datum at(Datum index) {
+    const Datum bytes = machine_.compute(Op::multiply, machine_.convert(index, offset_type), machine_.number(step_, offset_type));
+    return machine_.advance(data(call_.self), bytes.term);
+  }
+
+  Datum iterator(Datum pointer) {
+    const Datum result = scene_.unknown(call_.result, call_.into, from_lost);
+    if (scene_.layout.scalar(call_.result)) return pointer;
+    machine_.store(result, pointer);
+    return result;
+  }
+
+  // What the elements point to can still be reached through them, though the analysis no longer sees how.
+  void hand_over(Datum vector) {
+    for (const Datum inner : machine_.reachable_from(machine_.load(vector, pointer_type))) machine_.expose(inner);
+  }
+
+  // New storage of that many unknown elements.
+  Datum reset(Datum length) {
+    Object* storage = machine_.create(Home::heap, 0);
+    machine_.set_initial(storage, machine_.editor.unknown(storage->extent, from_lost));
+    storage->memory = is_pageable() ? MemoryKind::pageable : MemoryKind::unknown;
+    storage->tracked = is_pageable();
+    storage->where = call_.where;
+    storage->bytes = machine_.compute(Op::multiply, length, count(step_)).term;
+    machine_.store(call_.self, machine_.address_of(storage));
+    machine_.store(machine_.advance(call_.self, pointer_type.bytes()), length);
+    return call_.self;
+  }
+
+  void set_element(Datum place, const Operand& value) {
+    const auto scalar = scene_.layout.scalar(element_);
+    if (scalar && scene_.layout.scalar(value.type)) {
+      machine_.store(place, machine_.convert(scene_.value_of(value), *scalar));
+    } else if (!scalar && record_of(value.type) == record_of(element_)) {
+      machine_.copy(place, value.datum, step_);
+    } else {
+      machine_.write(place, {machine_.editor.unknown({0, step_}, from_lost)});
+    }
+  }
+
+  Datum construct() {
+    llvm::ArrayRef<Operand> given = call_.operands;
+    if (!given.empty() && plain_name(record_of(given.back().type)).ends_with("allocator")) given = given.drop_back();
+    if (given.empty()) return reset(count(0));
+    if (is_class(given[0].type, "vector") || is_class(given[0].type, "initializer_list")) {
+      const Datum length = size(given[0].datum);
+      const auto known = machine_.constant(length);
+      const bool copied = known && *known <= most_elements;
+      const Cells cells = copied ? machine_.read(machine_.load(given[0].datum, pointer_type), saturate(*known * step_)) : Cells{};
+      reset(length);
+      machine_.write(data(call_.self), cells);
+      return call_.self;
+    }
+    if (!given[0].type->isIntegerType()) return reset({machine_.terms.symbol(size_type, from_input)});
+    const Datum length = scene_.argument(call_, 0, size_type);
+    reset(length);
+    const auto known = machine_.constant(length);
+    if (given.size() == 1 && scene_.layout.scalar(element_)) {
+      Object* storage = machine_.pointee(data(call_.self));
+      if (storage != nullptr) machine_.set_initial(storage, CellEditor::zero(storage->extent));
+    } else if (given.size() == 2 && known && *known <= most_elements && !element_->isRealFloatingType()) {
+      for (Int i = 0; i < *known; ++i) set_element(at(count(i)), given[1]);
+    }
+    return call_.self;
+  }
+
+  Datum append() {
+    if (call_.operands.size() != 1 || (record_of(element_) != nullptr && record_of(element_) != record_of(call_.operands[0].type))) return {};
+    const Datum length = size(call_.self);
+    const Datum place = at(length);
+    set_element(place, call_.operands[0]);
+    for (Object* storage : machine_.pointees(place)) storage->bytes = nullptr;
+    machine_.store(machine_.advance(call_.self, pointer_type.bytes()), machine_.compute(Op::add, length, count(1)));
+    return place;
+  }
+
+  Scene& scene_;
+  Machine& machine_;
+  const Call& call_;
+  clang::QualType element_;
+  std::int64_t step_;
+};
+
+Datum call_unique_pointer(Scene& scene, const Call& call) {
+  Machine& machine = scene.machine;
+  const llvm::StringRef name = plain_name(call.callee);
+  const Datum null = machine.number(0, pointer_type);
+  const bool replaces = is_constructor(call) || name == "reset" || is_operator(call, clang::OO_Equal);
+  if (replaces) {
+    Datum pointer = null;
+    if (!call.operands.empty() && is_class(call.operands[0].type, "unique_ptr")) {
+      pointer = machine.load(call.operands[0].datum, pointer_type);
+      machine.store(call.operands[0].datum, null);
+    } else if (!call.operands.empty() && call.operands[0].type->isPointerType()) {
+      pointer = scene.value_of(call.operands[0]);
+    }
+    machine.store(call.self, pointer);
+    return call.self;
+  }
+  const Datum held = machine.load(call.self, pointer_type);
+  if (name == "release") machine.store(call.self, null);
+  if (name == "get" || name == "release" || is_operator(call, clang::OO_Arrow) || is_operator(call, clang::OO_Star)) return held;
+  if (llvm::isa<clang::CXXConversionDecl>(call.callee)) return machine.convert(held, boolean_type);
+  if (!is_operator(call, clang::OO_Subscript)) return {};
+  const Datum step = machine.number(scene.layout.size(call.result.getNonReferenceType()), offset_type);
+  return machine.advance(held, machine.compute(Op::multiply, scene.argument(call, 0, offset_type), step).term);
+}
+
+// The target is a function, or the address of a copy of a closure.
+Datum store_callable(Scene& scene, const Call& call) {
+  if ((!is_constructor(call) && !is_operator(call, clang::OO_Equal)) || call.operands.size() != 1) return {};
+  Machine& machine = scene.machine;
+  const Operand& given = call.operands[0];
+  const clang::CXXRecordDecl* record = record_of(given.type);
+  Datum target;
+  if (is_class(given.type, "function")) {
+    target = machine.load(given.datum, pointer_type);
+  } else if (record != nullptr && record->isLambda()) {
+    target = scene.temporary(given.type);
+    machine.copy(target, given.datum, scene.layout.data_size(given.type));
+  } else if (given.type->isFunctionPointerType() || given.type->isFunctionType()) {
+    target = scene.value_of(given);
+  } else {
+    return {};
+  }
+  machine.store(call.self, target);
+  return call.self;
+}
+
+}  // namespace
+
+Datum call_container(Scene& scene, const Call& call) {
+  const llvm::StringRef container = call.self ? standard_class(*call.callee) : "";
+  if (container == "vector") return Vector(scene, call).call();
+  if (container == "unique_ptr") return call_unique_pointer(scene, call);
+  return container == "function" ? store_callable(scene, call) : Datum{};
+}
+
+}  // namespace kernlint::flow

@@ -1,0 +1,266 @@
+#include "source/flow/describe.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallPtrSet.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "source/flow/cases.h"
+#include "support/text.h"
+
+namespace kernlint::flow {
+namespace {
+
+constexpr std::size_t most_notes = 5;
+constexpr std::size_t most_origins = 120;
+constexpr std::size_t most_fields = 64;
+constexpr std::int64_t most_elements = 8;
+constexpr Int largest_coefficient = Int{1} << 40;
+
+std::string wording(Scene& scene, const Origin& origin, const std::optional<Int>& value) {
+  const std::string name = origin.name != nullptr ? origin.name->getNameAsString() : scene.survey.unit.text_of(origin.where);
+  const std::string amount = value ? with_commas(saturate(*value)) : "a value known only at run time";
+  switch (origin.step) {
+    case Step::listed: return fmt::format("{} is listed here", amount);
+    case Step::passed: return fmt::format("'{}' is passed {} here", name, amount);
+    case Step::returned: return fmt::format("'{}' returns {}", name, amount);
+    case Step::queried: return fmt::format("'{}' gives {} on {}", name, amount, scene.survey.card.name);
+    default: return fmt::format("'{}' is set to {} here", name, amount);
+  }
+}
+
+std::vector<Note> notes_for(Scene& scene, const Origin* start, bool known) {
+  Machine& machine = scene.machine;
+  std::vector<Note> notes;
+  llvm::SmallPtrSet<const Origin*, 16> seen;
+  llvm::SmallVector<const Origin*> pending{start};
+  while (!pending.empty() && notes.size() < most_notes && seen.size() < most_origins) {
+    const Origin* origin = pending.pop_back_val();
+    if (origin == nullptr || !seen.insert(origin).second) continue;
+    const auto value = origin->value != nullptr ? machine.constant({origin->value}) : std::nullopt;
+    if (origin->step == Step::chosen && value) {
+      pending.push_back(*value == 1 ? origin->first : origin->second);
+      continue;
+    }
+    pending.append({origin->second, origin->first});
+    if (origin->step == Step::chosen || origin->step == Step::combined || origin->step == Step::named) continue;
+    const Location& where = scene.survey.locate(origin->where);
+    const bool repeats = llvm::any_of(notes, [&](const Note& note) { return note.where == where; });
+    // The story of an unknown value is that of its unknown parts.
+    if (!repeats && !where.file.empty() && !origin->value->type.is_real && (known || !value)) {
+      notes.push_back({where, wording(scene, *origin, value)});
+    }
+  }
+  return notes;
+}
+
+// (input * multiplier + addend) / divisor
+struct Line {
+  Int multiplier = 1;
+  Int addend = 0;
+  Int divisor = 1;
+};
+
+std::optional<Int> whole_constant(Machine& machine, const Term* term) {
+  const auto value = machine.constant({term});
+  if (!value || !term->type.is_real) return value;
+  const auto real = std::bit_cast<double>(static_cast<std::uint64_t>(*value));
+  const bool is_whole = real == std::trunc(real) && std::abs(real) < static_cast<double>(largest_coefficient);
+  return is_whole ? std::optional(static_cast<Int>(real)) : std::nullopt;
+}
+
+std::optional<Line> extend(Line line, Op op, Int operand) {
+  if (operand > largest_coefficient || operand < -largest_coefficient) return std::nullopt;
+  if (op == Op::shift_left || op == Op::shift_right) {
+    if (operand < 0 || operand > 40) return std::nullopt;
+    return extend(line, op == Op::shift_left ? Op::multiply : Op::divide, Int{1} << operand);
+  }
+  if (op == Op::add || op == Op::subtract) {
+    line.addend += (op == Op::add ? operand : -operand) * line.divisor;
+  } else if (op == Op::multiply && operand > 0 && line.divisor == 1) {
+    line = {line.multiplier * operand, line.addend * operand, 1};
+  } else if (op == Op::divide && operand > 0) {
+    line.divisor *= operand;
+  } else {
+    return std::nullopt;
+  }
+  const auto is_small = [](Int number) { return number < largest_coefficient && number > -largest_coefficient; };
+  return is_small(line.multiplier) && is_small(line.addend) && is_small(line.divisor) ? std::optional(line) : std::nullopt;
+}
+
+std::optional<Line> line_of(Machine& machine, const Term* term) {
+  term = machine.resolve({term});
+  if (term->op == Op::symbol) return term->type.is_real ? std::nullopt : std::optional(Line{});
+  if (term->a == nullptr || term->op == Op::choice) return std::nullopt;
+  if (term->op == Op::convert || term->op == Op::floor) return line_of(machine, term->a);
+  if (term->op == Op::ceiling) {
+    auto line = line_of(machine, term->a);
+    if (line && without_conversions(term->a)->type.is_real) line->addend += line->divisor - 1;
+    return line;
+  }
+  if (term->b == nullptr) return std::nullopt;
+  const Term* variable = term->a;
+  auto operand = whole_constant(machine, term->b);
+  if (!operand && (term->op == Op::add || term->op == Op::multiply)) {
+    variable = term->b;
+    operand = whole_constant(machine, term->a);
+  }
+  const auto line = operand ? line_of(machine, variable) : std::nullopt;
+  return line ? extend(*line, term->op, *operand) : std::nullopt;
+}
+
+struct Inputs {
+  llvm::SmallVector<const Term*> symbols;
+  bool limited = false;  // by another unknown, which may well be the card's limit
+};
+
+Inputs inputs_of(Machine& machine, const Term* value) {
+  Inputs inputs;
+  llvm::SmallPtrSet<const Term*, 16> seen;
+  llvm::SmallVector<const Term*> pending{value};
+  while (!pending.empty()) {
+    const Term* term = pending.pop_back_val();
+    if (term == nullptr) continue;
+    term = machine.resolve({term});
+    if (machine.constant({term}) || !seen.insert(term).second) continue;
+    if (term->op == Op::symbol) {
+      inputs.symbols.push_back(term);
+      continue;
+    }
+    const bool shrinks = term->op == Op::divide || term->op == Op::remainder || term->op == Op::shift_right;
+    if ((shrinks && !machine.constant({term->b})) || term->op == Op::choice || term->op == Op::log2 ||
+        term->op == Op::square_root ||
+        (term->op == Op::minimum && !machine.constant({term->a}) && !machine.constant({term->b}))) {
+      inputs.limited = true;
+    }
+    pending.append({term->b, term->a});
+  }
+  return inputs;
+}
+
+// Whether a condition bounds an input from above in a way that the input's range does not show.
+bool guards(Machine& machine, const Term* condition, bool holds, bool alone, llvm::ArrayRef<const Term*> inputs) {
+  if (!condition->has_test || !mentions(condition, inputs)) return false;
+  if (condition->op == Op::negation) return guards(machine, condition->a, !holds, alone, inputs);
+  if (condition->op == Op::both || condition->op == Op::either) {
+    if (holds == (condition->op == Op::both)) {
+      return guards(machine, condition->a, holds, alone, inputs) || guards(machine, condition->b, holds, alone, inputs);
+    }
+    return guards(machine, condition->a, holds, false, inputs) && guards(machine, condition->b, holds, false, inputs);
+  }
+  if (condition->op != Op::less || without_conversions(condition->a)->has_test) return true;
+  const Term* bounded = holds ? condition->a : condition->b;
+  const Term* bound = holds ? condition->b : condition->a;
+  if (!mentions(bounded, inputs) || (bound->sources & from_loop) != 0) return false;
+  return !alone || !machine.constant({bound}) || without_conversions(bounded)->op != Op::symbol;
+}
+
+std::optional<Dependence> dependence_of(Scene& scene, const Term* value) {
+  Machine& machine = scene.machine;
+  const Inputs inputs = inputs_of(machine, value);
+  const auto is_input = [](const Term* symbol) { return (symbol->sources & (from_input | from_elsewhere)) != 0; };
+  if (inputs.symbols.empty() || !llvm::all_of(inputs.symbols, is_input)) return std::nullopt;
+  const Term* input = inputs.symbols.front();
+  const auto line = line_of(machine, value);
+  Dependence result{.input = input->name != nullptr ? input->name->getNameAsString() : scene.survey.unit.text_of(input->where),
+                    .where = scene.survey.locate(input->where),
+                    .multiplier = line ? saturate(line->multiplier) : 0,
+                    .addend = line ? saturate(line->addend) : 0,
+                    .divisor = line ? saturate(line->divisor) : 1,
+                    .ceiling = saturate(machine.solver.range_without_overflow(value, machine.now.path).high)};
+  const Range reach = machine.range({input});
+  if (line) {
+    result.ceiling = std::min(*result.ceiling, saturate((reach.high * line->multiplier + line->addend) / line->divisor));
+  }
+  const bool bound_is_lost = !line && inputs.symbols.size() == 1 && reach.high_stated;
+  result.guarded = inputs.limited || bound_is_lost || llvm::any_of(tests_on(machine.now.path), [&](const Term* test) {
+                     return guards(machine, test, true, true, inputs.symbols);
+                   });
+  return result;
+}
+
+void add_fields(Scene& scene, const Operand& place, std::int64_t offset, const std::string& name, Argument& argument) {
+  if (argument.fields.size() >= most_fields) return;
+  const Layout& layout = scene.layout;
+  if (const auto scalar = layout.scalar(place.type)) {
+    if (place.type->isIntegralOrEnumerationType()) {
+      argument.fields.push_back({offset, scalar->bytes(), name, describe(scene, scene.value_of(place), name)});
+    }
+  } else if (const auto* array = scene.survey.unit.context().getAsConstantArrayType(place.type)) {
+    const std::int64_t step = layout.size(array->getElementType());
+    for (std::int64_t i = 0; i < array->getSExtSize() && array->getSExtSize() <= most_elements; ++i) {
+      const Operand element{scene.machine.advance(place.datum, i * step), array->getElementType(), true};
+      add_fields(scene, element, offset + i * step, fmt::format("{}[{}]", name, i), argument);
+    }
+  } else if (const clang::CXXRecordDecl* record = record_of(place.type); record != nullptr && !record->isUnion()) {
+    for (const clang::CXXBaseSpecifier& base : record->bases()) {
+      if (const auto at = layout.offset(record, base)) {
+        add_fields(scene, {scene.machine.advance(place.datum, *at), base.getType(), true}, offset + *at, name, argument);
+      }
+    }
+    for (const clang::FieldDecl* field : record->fields()) {
+      if (const auto at = layout.offset(*field)) {
+        const std::string member = plain_name(field).empty() ? name : name + "." + plain_name(field).str();
+        add_fields(scene, scene.field(place.datum, *field), offset + *at, member, argument);
+      }
+    }
+  }
+}
+
+void add_memory(Scene& scene, Datum pointer, Argument& argument) {
+  const auto objects = scene.machine.pointees(pointer);
+  const auto differs = [&](const Object* object) { return object->memory != objects[0]->memory; };
+  if (scene.on_device || objects.empty() || llvm::any_of(objects, differs)) return;
+  const Object& object = *objects[0];
+  argument.memory = object.memory;
+  if (object.memory == MemoryKind::unknown) return;
+  argument.allocated_at = scene.survey.locate(object.where);
+  const auto bytes = objects.size() == 1 && object.bytes ? scene.machine.constant({object.bytes}) : std::nullopt;
+  if (bytes) argument.allocation_bytes = saturate(*bytes);
+}
+
+}  // namespace
+
+Value describe(Scene& scene, Datum datum, std::string text) {
+  const Range range = scene.machine.range(datum);
+  Value value{.multiple_of = saturate(std::max<Int>(range.multiple, 1)),
+              .text = std::move(text),
+              .origin = notes_for(scene, datum.origin, range.is_constant())};
+  if (range.low_stated) value.at_least = saturate(range.low);
+  if (range.high_stated && range.high == saturate(range.high)) value.at_most = saturate(range.high);
+  if (range.is_constant()) {
+    value.constant = value.at_least = value.at_most = saturate(range.low);
+  } else {
+    value.follows = dependence_of(scene, datum.term);
+  }
+  return value;
+}
+
+Argument describe_argument(Scene& scene, const Operand& operand, const clang::ParmVarDecl* parameter) {
+  Argument argument;
+  if (operand.written != nullptr) argument.text = scene.survey.unit.text_of(operand.written->getSourceRange());
+  const clang::QualType type = parameter != nullptr ? parameter->getType() : operand.type;
+  const std::string name = plain_name(parameter).empty() ? argument.text : plain_name(parameter).str();
+  const auto scalar = scene.layout.scalar(type);
+  if (!scalar) {
+    const bool same_type = record_of(type) != nullptr && record_of(type) == record_of(operand.type);
+    if (same_type) add_fields(scene, {operand.datum, type, true}, 0, name, argument);
+  } else if (type->isPointerType()) {
+    if (operand.type->isPointerType() || operand.type->isArrayType()) add_memory(scene, scene.value_of(operand), argument);
+  } else if (type->isIntegralOrEnumerationType()) {
+    const Datum value = scene.layout.scalar(operand.type) ? scene.machine.convert(scene.value_of(operand), *scalar)
+                                                          : scene.unknown(type, {}, from_lost);
+    argument.fields.push_back({0, scalar->bytes(), name, describe(scene, value, argument.text)});
+  }
+  return argument;
+}
+
+}  // namespace kernlint::flow

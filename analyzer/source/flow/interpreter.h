@@ -1,0 +1,188 @@
+#pragma once
+
+#include <clang/AST/ExprCXX.h>
+#include <clang/AST/StmtCXX.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "source/flow/runtime_model.h"
+#include "source/flow/scene.h"
+#include "source/flow/widening.h"
+
+namespace kernlint::flow {
+
+// Runs one function, and the calls that matter from it, on unknown inputs. Both sides of a branch are taken and
+// their states merged again, so the cost follows the size of the code and not the number of paths.
+class Interpreter {
+ public:
+  Interpreter(Survey& survey, const Entry& entry) : scene_(survey, entry) {}
+
+  // Adds what it finds to the survey's ledger, and returns the number of steps taken.
+  int run();
+
+ private:
+  static constexpr int deepest_nesting = 700;
+
+  struct Cleanup {
+    Datum place;
+    clang::QualType type;
+  };
+
+  // Where `break` or `continue` leads.
+  struct Exit {
+    std::size_t cleanups = 0;
+    std::vector<State> states;
+  };
+
+  struct Frame {
+    const Caller* caller = nullptr;
+    bool in_library = false;
+    Datum self;
+    Datum result;  // where the returned value goes
+    llvm::DenseMap<const clang::ValueDecl*, Datum> variables;  // their addresses
+    std::vector<State> returns;
+    std::vector<Cleanup> cleanups;
+    llvm::MapVector<const clang::Stmt*, std::vector<State>> waiting;  // at labels and cases further on
+    llvm::SmallPtrSet<const clang::Stmt*, 2> passed_labels;
+    Exit* breaks = nullptr;
+    Exit* continues = nullptr;
+    const clang::Stmt* statement = nullptr;
+  };
+
+  struct Loop {
+    const clang::Stmt* whole = nullptr;
+    const clang::Stmt* before_test = nullptr;
+    const clang::Expr* condition = nullptr;
+    const clang::Stmt* before_body = nullptr;
+    const clang::Stmt* body = nullptr;
+    const clang::Expr* step = nullptr;
+  };
+
+  // The variable of a `for` loop that moves by a constant.
+  struct Counter {
+    const clang::VarDecl* variable = nullptr;
+    Datum place;
+    Scalar type;
+    Int stride = 0;
+    std::optional<Int> most_trips;
+    bool exact = false;  // it makes just that many trips
+    bool is_read = false;
+  };
+
+  // expressions.cpp. An lvalue or a struct gives its address; a struct is made at `into` where that is given.
+  Datum evaluate(const clang::Expr* expression, Datum into = {});
+  Datum dispatch(const clang::Expr& expression, Datum into);
+  Datum evaluate_other(const clang::Expr& expression, Datum into);
+  Datum evaluate_unknown(const clang::Expr& expression, Datum into);
+  Datum evaluate_cast(const clang::CastExpr& cast, Datum into);
+  Datum adjust_base(const clang::CastExpr& cast, Datum pointer);
+  Datum evaluate_member(const clang::MemberExpr& member, Datum into);
+  Datum evaluate_block(const clang::StmtExpr& block, Datum into);
+  Datum evaluate_with_cleanups(const clang::Expr* expression, Datum into);
+  Operand evaluate_operand(const clang::Expr* expression);
+  const Term* evaluate_condition(const clang::Expr* expression);
+  void discard(const clang::Expr* expression);
+  Datum load(Datum place, const clang::Expr& written, Datum into = {});
+  [[nodiscard]] clang::QualType result_type(const clang::Expr& expression) const;
+
+  // operators.cpp
+  Datum evaluate_unary(const clang::UnaryOperator& unary, Datum into);
+  Datum evaluate_binary(const clang::BinaryOperator& binary, Datum into);
+  Datum evaluate_logical(const clang::BinaryOperator& binary);
+  Datum evaluate_conditional(const clang::ConditionalOperator& conditional, Datum into);
+  Datum evaluate_assignment(const clang::BinaryOperator& assignment);
+  Datum evaluate_increment(const clang::UnaryOperator& unary);
+  Datum calculate(clang::BinaryOperatorKind kind, const Operand& left, const Operand& right);
+  Datum offset_pointer(const Operand& pointer, Datum count, bool backwards);
+  void assign(Datum place, Datum value, const clang::Expr& target, clang::SourceRange where);
+
+  // objects.cpp
+  Datum evaluate_name(const clang::ValueDecl& declaration, const clang::Expr& use);
+  Datum variable(const clang::VarDecl& declaration);
+  Datum global(const clang::VarDecl& declaration);
+  void initialise_global(const clang::VarDecl& definition, Object* object);
+  void declare(const clang::VarDecl& declaration);
+  Datum create_variable(const clang::VarDecl& declaration);
+  Datum named(Datum value, Step step, clang::SourceRange where, const clang::NamedDecl* name);
+  void initialise(Datum place, clang::QualType type, const clang::Expr* value, const clang::NamedDecl* name = nullptr);
+  Datum initialise_list(const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> values, Datum into);
+  void initialise_array(const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> values, Datum into);
+  Datum materialise(const clang::MaterializeTemporaryExpr& temporary);
+  Datum make_closure(const clang::LambdaExpr& lambda, Datum into);
+  Datum construct(const clang::CXXConstructExpr& construction, Datum into);
+  Datum evaluate_new(const clang::CXXNewExpr& creation);
+  void evaluate_delete(const clang::CXXDeleteExpr& deletion);
+  void destroy(Datum place, clang::QualType type);
+
+  // statements.cpp
+  void execute(const clang::Stmt* statement);
+  void execute_live(const clang::Stmt& statement);
+  void execute_block(const clang::CompoundStmt& block);
+  void execute_label(const clang::Stmt& label, const clang::Stmt* labelled);
+  void execute_if(const clang::IfStmt& branch);
+  void execute_switch(const clang::SwitchStmt& choice);
+  void execute_return(const clang::ReturnStmt& exit);
+  void execute_try(const clang::CXXTryStmt& attempt);
+  void jump(std::vector<State>& target, std::size_t cleanups);
+  void clean_up(std::size_t first);
+  void end_scope(std::size_t first);
+  void give_up(const clang::Stmt& where);
+
+  // loops.cpp
+  void execute_loop(const clang::Stmt& statement);
+  void run_loop(const Loop& loop, bool body_first);
+  bool test(const Loop& loop);
+  void run_body(const Loop& loop);
+  std::optional<Counter> find_counter(const Loop& loop);
+  void count_trips(const Loop& loop, Counter& counter);
+  void unroll(const Loop& loop, const Summary& summary, const std::optional<Counter>& counter);
+  void widen(Widening& widening, llvm::function_ref<void()> pass);
+
+  // calls.cpp
+  Call begin_call(const clang::Expr& site, Datum into);
+  Datum evaluate_call(const clang::CallExpr& site, Datum into);
+  void evaluate_launch(const clang::CUDAKernelCallExpr& site);
+  Datum call_pointer(Call& call, const Term* target);
+  Datum call_method(Call& call, bool dispatches);
+  Datum invoke(Call& call);
+  Datum call_library(Call& call);
+  bool is_worth_following(const Call& call, const clang::FunctionDecl& definition);
+  Datum follow(const Call& call, const clang::FunctionDecl& definition);
+  void bind_parameter(const clang::ParmVarDecl& parameter, const Operand* operand, clang::SourceRange call);
+  void bind_captures(const clang::CXXRecordDecl& closure);
+  void run_initialisers(const clang::CXXConstructorDecl& constructor);
+
+  // unseen_calls.cpp
+  enum class Unseen : std::uint8_t { standard, library, skipped, unknown };
+  Datum call_unseen(const Call& call, Unseen kind);
+  unsigned give_away(const Operand& operand, Unseen kind, Source source);
+  unsigned call_back(const clang::FunctionDecl& function, Datum closure);
+  void apply_effects(unsigned effects);
+  Datum unseen_result(const Call& call, Unseen kind);
+
+  [[nodiscard]] bool is_tired() const { return steps_ > scene_.entry.steps; }
+
+  Scene scene_;
+  Machine& machine_ = scene_.machine;
+  Terms& terms_ = machine_.terms;
+  const Layout& layout_ = scene_.layout;
+  CallGraph& graph_ = scene_.survey.graph;
+  RuntimeModel runtime_{scene_};
+  Frame* frame_ = nullptr;
+  llvm::DenseMap<const clang::VarDecl*, Datum> globals_;
+  std::vector<Cleanup> temporaries_;
+  std::vector<State>* thrown_ = nullptr;
+  const clang::Expr* discarded_ = nullptr;
+  bool globals_are_fresh_ = false;  // nothing unseen has run since the program started
+  int steps_ = 0;
+  int nesting_ = 0;
+  int calls_ = 0;
+};
+
+}  // namespace kernlint::flow

@@ -1,0 +1,195 @@
+#include "source/flow/library_model.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "source/flow/known_functions.h"
+
+namespace kernlint::flow {
+namespace {
+
+constexpr Int largest_tracked_block = 4096;
+
+std::optional<Op> operation_named(llvm::StringRef name) {
+  static const llvm::StringMap<Op> operations{
+      {"min", Op::minimum},   {"umin", Op::minimum},       {"llmin", Op::minimum},       {"ullmin", Op::minimum},
+      {"fmin", Op::minimum},  {"max", Op::maximum},        {"umax", Op::maximum},        {"llmax", Op::maximum},
+      {"ullmax", Op::maximum}, {"fmax", Op::maximum},      {"ceil", Op::ceiling},        {"floor", Op::floor},
+      {"round", Op::round},   {"lround", Op::round},       {"sqrt", Op::square_root},    {"log2", Op::log2},
+      {"pow", Op::power},     {"clz", Op::leading_zeros},  {"clzl", Op::leading_zeros},  {"clzll", Op::leading_zeros}};
+  auto found = operations.find(name);
+  if (found == operations.end() && name.consume_back("f")) found = operations.find(name);
+  return found != operations.end() ? std::optional(found->second) : std::nullopt;
+}
+
+// Hands a value back as the call's type asks, which for std::min is by reference.
+Datum as_result(Scene& scene, const Call& call, Datum value) {
+  if (!call.result->isReferenceType()) return value;
+  const Datum place = scene.temporary(call.result.getNonReferenceType());
+  scene.machine.store(place, value);
+  return place;
+}
+
+Datum calculate(Scene& scene, const Call& call, llvm::StringRef name) {
+  Machine& machine = scene.machine;
+  const auto result = scene.layout.scalar(call.result.getNonReferenceType());
+  const auto is_number = [&](const Operand& operand) { return operand.type->isArithmeticType() && scene.layout.scalar(operand.type); };
+  if (!result || call.operands.empty() || !llvm::all_of(call.operands, is_number)) return {};
+  const auto operand = [&](std::size_t index) { return scene.argument(call, index, *result); };
+  const std::size_t count = call.operands.size();
+  if (name == "expect") return operand(0);
+  if (name == "clamp" && count == 3) {
+    return as_result(scene, call, machine.compute(Op::minimum, machine.compute(Op::maximum, operand(0), operand(1)), operand(2)));
+  }
+  if ((name == "abs" || name == "labs" || name == "llabs") && result->is_signed) {
+    return machine.compute(Op::maximum, operand(0), machine.compute(Op::subtract, machine.number(0, *result), operand(0)));
+  }
+  const auto op = operation_named(name);
+  if (!op) return {};
+  if (op == Op::minimum || op == Op::maximum || op == Op::power) {
+    return count == 2 ? as_result(scene, call, machine.compute(*op, operand(0), operand(1))) : Datum{};
+  }
+  Datum input = scene.value_of(call.operands[0]);
+  if (op != Op::leading_zeros && !input.term->type.is_real) input = machine.convert(input, {64, false, true});
+  return machine.convert({machine.terms.unary(*op, input.term), input.origin}, *result);
+}
+
+Datum allocate(Scene& scene, const Call& call, llvm::StringRef name) {
+  Machine& machine = scene.machine;
+  const auto size = [&](std::size_t index) { return scene.argument(call, index, size_type); };
+  if (name == "malloc" || name == "alloca") return allocate_on_host(scene, size(0), call.where);
+  if (name == "aligned_alloc" || name == "memalign") return allocate_on_host(scene, size(1), call.where);
+  if (name == "calloc" || name == "realloc") {
+    const bool zeroed = name == "calloc";
+    const Datum memory = allocate_on_host(scene, zeroed ? machine.compute(Op::multiply, size(0), size(1)) : size(1), call.where);
+    Object* object = memory.term->object;
+    machine.set_initial(object, zeroed ? CellEditor::zero(object->extent) : machine.editor.unknown(object->extent, from_lost));
+    return memory;
+  }
+  if (name == "posix_memalign") {
+    machine.store(scene.argument(call, 0, pointer_type), allocate_on_host(scene, size(2), call.where));
+    return scene.unknown(call.result, {}, from_status);
+  }
+  return name == "free" ? machine.number(0, int_type) : Datum{};
+}
+
+Datum fill_or_copy(Scene& scene, const Call& call, llvm::StringRef name) {
+  const bool copies = name == "memcpy" || name == "memmove";
+  if ((!copies && name != "memset") || call.operands.size() != 3) return {};
+  Machine& machine = scene.machine;
+  const Datum to = scene.argument(call, 0, pointer_type);
+  const Datum from = scene.value_of(call.operands[1]);
+  scene.access(to, *call.operands[0].written, call.caller);
+  if (copies) scene.access(from, *call.operands[1].written, call.caller);
+  const auto bytes = machine.constant(scene.argument(call, 2, size_type));
+  if (!bytes || *bytes > largest_tracked_block || (!copies && machine.constant(from) != 0)) {
+    if (copies) llvm::for_each(machine.reachable_from(from), [&](Datum inner) { machine.expose(inner); });
+    machine.forget(to, from_lost);
+  } else if (copies) {
+    machine.copy(to, from, saturate(*bytes));
+  } else {
+    machine.zero(to, saturate(*bytes));
+  }
+  return to;
+}
+
+Datum exchange_values(Scene& scene, const Call& call, llvm::StringRef name) {
+  Machine& machine = scene.machine;
+  const auto& given = call.operands;
+  if (given.empty() || !given[0].is_place) return {};
+  static constexpr std::array<llvm::StringLiteral, 6> identities{"move", "forward", "addressof", "__addressof", "as_const", "move_if_noexcept"};
+  if (given.size() == 1 && llvm::is_contained(identities, name)) return given[0].datum;
+  if (given.size() != 2) return {};
+  if (const auto type = scene.layout.scalar(given[0].type); type && name == "exchange" && scene.layout.scalar(given[1].type)) {
+    const Datum old = scene.value_of(given[0]);
+    const Datum replacement = given[1].type->isNullPtrType() ? machine.number(0, *type) : scene.argument(call, 1, *type);
+    machine.store(given[0].datum, replacement);
+    return old;
+  }
+  if (name != "swap") return {};
+  const std::int64_t bytes = scene.layout.data_size(given[0].type);
+  const Cells first = machine.read(given[0].datum, bytes);
+  machine.copy(given[0].datum, given[1].datum, bytes);
+  machine.write(given[1].datum, first);
+  return machine.number(0, int_type);
+}
+
+// A timer's own code is the same for every use, so a reading is placed in the code that launches.
+clang::SourceRange place_of_reading(Scene& scene, const Call& call) {
+  clang::SourceRange where = call.where;
+  for (const Caller* caller = call.caller; caller->outer != nullptr; caller = caller->outer) {
+    if (scene.survey.graph.of(*caller->function).has(launches)) break;
+    where = caller->call;
+  }
+  return where;
+}
+
+Datum read_clock(Scene& scene, const Call& call) {
+  const int reading = scene.timeline.read_clock(place_of_reading(scene, call));
+  for (const Operand& operand : call.operands) {
+    if (!operand.type->isPointerType() || operand.type->isVoidPointerType()) continue;
+    const Operand output = Scene::pointee(operand);
+    const Datum value = as_reading(scene, output.type, output.datum, reading);
+    if (scene.layout.scalar(output.type)) scene.machine.store(output.datum, value);
+  }
+  return as_reading(scene, call.result, call.into, reading);
+}
+
+}  // namespace
+
+Datum call_library_function(Scene& scene, const Call& call) {
+  if (reads_clock(*call.callee)) return read_clock(scene, call);
+  llvm::StringRef name = api_name(*call.callee);
+  name.consume_front("__builtin_");
+  if (name.empty()) return {};
+  if (name == "assume" && call.operands.size() == 1) {
+    scene.machine.fork(scene.argument(call, 0, boolean_type).term);
+    return scene.machine.number(0, int_type);
+  }
+  if (name == "is_constant_evaluated") return scene.machine.number(0, boolean_type);
+  for (const auto model : {exchange_values, calculate, allocate, fill_or_copy}) {
+    if (const Datum result = model(scene, call, name)) return result;
+  }
+  return {};
+}
+
+Datum allocate_on_host(Scene& scene, Datum bytes, clang::SourceRange where) {
+  Machine& machine = scene.machine;
+  Object* object = machine.create(Home::heap, bytes.term->is_constant() ? saturate(bytes.term->value) : 0);
+  object->memory = MemoryKind::pageable;
+  object->where = where;
+  object->bytes = bytes.term;
+  return machine.address_of(object);
+}
+
+int reading_in(Scene& scene, const Operand& operand) {
+  if (operand.type->isArithmeticType()) return scene.value_of(operand).term->reading;
+  const bool indirect = operand.type->isPointerType();
+  const clang::QualType type = indirect ? operand.type->getPointeeType() : operand.type;
+  if (record_of(type) == nullptr) return 0;
+  const Datum place = indirect ? scene.value_of(operand) : operand.datum;
+  if (place.term->op != Op::address || place.term->a != nullptr) return 0;
+  for (const Cell& cell : Machine::contents(scene.machine.now, place.term->object)->cells) {
+    if (cell.begin == place.term->value && cell.value) return cell.value.term->reading;
+  }
+  return 0;
+}
+
+Datum as_reading(Scene& scene, clang::QualType type, Datum into, int reading) {
+  if (const auto scalar = scene.layout.scalar(type)) return {scene.machine.terms.clock_symbol(*scalar, reading)};
+  into = scene.unknown(type, into, from_lost);
+  const clang::CXXRecordDecl* record = record_of(type);
+  if (record == nullptr) return into;
+  for (const clang::FieldDecl* field : record->fields()) {
+    const Operand part = scene.field(into, *field);
+    const Datum value = as_reading(scene, part.type, part.datum, reading);
+    if (scene.layout.scalar(part.type)) scene.machine.store(part.datum, value);
+  }
+  return into;
+}
+
+}  // namespace kernlint::flow

@@ -1,0 +1,333 @@
+// The part of Interpreter that names, makes and destroys variables and other objects.
+#include <llvm/ADT/STLExtras.h>
+
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "hardware/occupancy.h"
+#include "source/flow/interpreter.h"
+#include "source/flow/library_model.h"
+
+namespace kernlint::flow {
+namespace {
+
+using llvm::dyn_cast;
+
+constexpr std::int64_t most_listed = 160;
+constexpr std::int64_t most_constructed = 16;
+
+bool never_changes(const clang::VarDecl& variable) {
+  const clang::QualType element = variable.getASTContext().getBaseElementType(variable.getType());
+  const clang::CXXRecordDecl* record = record_of(element);
+  return element.isConstQualified() && !element.isVolatileQualified() && (record == nullptr || !record->hasMutableFields());
+}
+
+}  // namespace
+
+Datum Interpreter::evaluate_name(const clang::ValueDecl& declaration, const clang::Expr& use) {
+  if (const auto found = frame_->variables.find(&declaration); found != frame_->variables.end()) return found->second;
+  if (const auto* stored = dyn_cast<clang::VarDecl>(&declaration)) return variable(*stored);
+  if (const auto* function = dyn_cast<clang::FunctionDecl>(&declaration)) {
+    const Term* term = terms_.function(*function);
+    return {term, machine_.arena.make(Origin{.step = Step::named, .value = term, .frame = frame_->caller->serial})};
+  }
+  const auto* enumerator = dyn_cast<clang::EnumConstantDecl>(&declaration);
+  if (const auto type = layout_.scalar(use.getType()); type && enumerator != nullptr) {
+    return machine_.number(integer_of(enumerator->getInitVal()), *type);
+  }
+  const auto* binding = dyn_cast<clang::BindingDecl>(&declaration);
+  if (binding != nullptr && binding->getBinding() != nullptr) return evaluate(binding->getBinding());
+  return scene_.unknown(result_type(use), {}, from_lost);
+}
+
+// One that the current call has not declared: a global, or a constant that a lambda uses without capturing it.
+Datum Interpreter::variable(const clang::VarDecl& declaration) {
+  const bool is_reference = declaration.getType()->isReferenceType();
+  if (declaration.hasGlobalStorage() || (never_changes(declaration) && !llvm::isa<clang::ParmVarDecl>(declaration))) {
+    const Datum place = global(*declaration.getCanonicalDecl());
+    return is_reference ? machine_.load(place, pointer_type) : place;
+  }
+  return frame_->variables[&declaration] = {terms_.symbol(pointer_type, from_elsewhere)};
+}
+
+Datum Interpreter::global(const clang::VarDecl& declaration) {
+  if (const auto found = globals_.find(&declaration); found != globals_.end()) return found->second;
+  const ParsedUnit& unit = scene_.survey.unit;
+  const clang::VarDecl* definition = nullptr;
+  if (declaration.getAnyInitializer(definition) == nullptr) definition = declaration.getDefinition();
+  Object* object = machine_.create(Home::global, layout_.size((definition ? definition : &declaration)->getType()));
+  object->record = record_of(declaration.getType());
+  object->where = declaration.getLocation();
+  const Datum place = globals_[&declaration] = machine_.address_of(object);
+
+  const bool constant = never_changes(declaration);
+  const bool on_device = declaration.hasGlobalStorage() && unit.storage_of(declaration).has_value();
+  const bool in_library = unit.in_library(declaration.getLocation());
+  const bool is_private = !in_library && (declaration.isStaticLocal() || !declaration.isExternallyVisible());
+  const bool fixed = constant || (is_private && !graph_.is_changed(declaration));
+  const bool mains_own = is_private && !graph_.is_changed_outside_main(declaration) && scene_.entry.function->isMain();
+  machine_.set_initial(object, machine_.editor.unknown(object->extent, on_device || in_library ? from_lost : from_elsewhere));
+  object->memory = !on_device ? MemoryKind::pageable : unit.is_managed(declaration) ? MemoryKind::managed : MemoryKind::unknown;
+  if (!on_device && (graph_.all_effects() & registers_host) != 0) object->memory = MemoryKind::unknown;
+  object->tracked = constant || !on_device;
+  if (in_library && plain_name(&declaration) == "warpSize") {
+    machine_.set_initial(object, Cell{0, int_type.bytes(), machine_.number(warp_size, int_type)});
+  } else if (object->tracked && definition != nullptr && !definition->isInvalidDecl() &&
+             (fixed || mains_own || (globals_are_fresh_ && !in_library))) {
+    initialise_global(*definition, object);
+  }
+  object->constant = fixed;
+  if (!mains_own) machine_.expose(object);
+  return place;
+}
+
+// This happens at the first use, so it runs apart from the current state and only the values that it leaves are kept.
+void Interpreter::initialise_global(const clang::VarDecl& definition, Object* object) {
+  const clang::Expr* value = definition.getInit();
+  const Contents* unknown = object->initial;
+  machine_.set_initial(object, CellEditor::zero(object->extent));
+  if (value == nullptr) return;
+  const State saved = std::exchange(machine_.now, State{machine_.solver.start()});
+  Frame frame{.caller = machine_.arena.make(Caller{scene_.entry.function, {}, std::numeric_limits<int>::max()}),
+              .in_library = scene_.survey.unit.in_library(definition.getLocation())};
+  Frame* outer = std::exchange(frame_, &frame);
+  std::vector<State>* handlers = std::exchange(thrown_, nullptr);
+  const bool were_fresh = globals_are_fresh_;
+  if (definition.isLocalVarDecl()) {
+    globals_are_fresh_ = false;
+    machine_.forget_exposed(true);
+  }
+  const std::size_t first = machine_.objects().size();
+  initialise(machine_.address_of(object), definition.getType(), value, &definition);
+  object->initial = machine_.now.live ? Machine::contents(machine_.now, object) : unknown;
+  for (Object* made : llvm::drop_begin(machine_.objects(), first)) {
+    if (made->home == Home::local || made->home == Home::heap) made->initial = Machine::contents(machine_.now, made);
+  }
+  globals_are_fresh_ = were_fresh;
+  thrown_ = handlers;
+  frame_ = outer;
+  machine_.now = saved;
+  if (graph_.of(*value).has(configures)) runtime_.launches.suspect_hidden_opt_in();
+}
+
+Datum Interpreter::create_variable(const clang::VarDecl& declaration) {
+  const Datum place = scene_.temporary(declaration.getType());
+  Object* object = place.term->object;
+  object->memory = MemoryKind::pageable;
+  object->where = declaration.getLocation();
+  return place;
+}
+
+void Interpreter::declare(const clang::VarDecl& declaration) {
+  if (declaration.hasGlobalStorage()) {
+    if (declaration.hasInit() && graph_.of(*declaration.getInit()).matters()) variable(declaration);
+    return;
+  }
+  const clang::QualType type = declaration.getType();
+  const clang::Expr* value = declaration.getInit();
+  if (declaration.isInvalidDecl() || (value != nullptr && value->containsErrors())) {
+    if (value != nullptr) discard(value);
+    frame_->variables[&declaration] = {terms_.symbol(pointer_type, from_lost)};
+  } else if (type->isReferenceType()) {
+    const Datum referent = evaluate(value);
+    frame_->variables[&declaration] = referent;
+  } else {
+    const bool is_result = declaration.isNRVOVariable() && frame_->result && record_of(type) != nullptr;
+    const Datum place = frame_->variables[&declaration] = is_result ? frame_->result : create_variable(declaration);
+    if (value != nullptr) initialise(place, type, value, &declaration);
+    if (is_result) return;
+    place.term->object->constant = never_changes(declaration);
+    if (layout_.size(type) > 0 && type.isDestructedType() == clang::QualType::DK_cxx_destructor) frame_->cleanups.push_back({place, type});
+  }
+  if (const auto* parts = dyn_cast<clang::DecompositionDecl>(&declaration)) {
+    for (const clang::BindingDecl* part : parts->bindings()) {
+      if (part->getBinding() != nullptr && part->getHoldingVar() != nullptr) declare(*part->getHoldingVar());
+    }
+  }
+}
+
+Datum Interpreter::named(Datum value, Step step, clang::SourceRange where, const clang::NamedDecl* name) {
+  if (frame_->in_library) return value;
+  const Term* held = without_conversions(value.term);
+  if (held->op == Op::symbol && held->name == nullptr && step != Step::returned && !plain_name(name).empty()) {
+    held->name = name;
+    held->where = name->getLocation();
+  }
+  return machine_.trace(value, step, where, name);
+}
+
+void Interpreter::initialise(Datum place, clang::QualType type, const clang::Expr* value, const clang::NamedDecl* name) {
+  if (value == nullptr) return;
+  if (const auto scalar = layout_.scalar(type)) {
+    const bool fits = !value->containsErrors() && layout_.scalar(result_type(*value));
+    Datum datum = evaluate(value);
+    datum = fits ? machine_.convert(datum, *scalar) : scene_.unknown(type, {}, from_lost);
+    if (name != nullptr && type->isIntegralOrEnumerationType()) {
+      const bool own_place = llvm::isa<clang::VarDecl>(name) || value->getSourceRange().isInvalid();
+      datum = named(datum, Step::assigned, own_place ? name->getLocation() : value->getSourceRange(), name);
+    }
+    machine_.store(place, datum);
+  } else if (evaluate(value, place).term != place.term) {
+    scene_.unknown(type, place, from_lost);
+  }
+}
+
+void Interpreter::initialise_array(const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> values, Datum into) {
+  const auto* array = scene_.survey.unit.context().getAsConstantArrayType(list.getType());
+  const auto* braces = dyn_cast<clang::InitListExpr>(&list);
+  const clang::Expr* filler = braces != nullptr ? braces->getArrayFiller() : nullptr;
+  if (llvm::isa_and_nonnull<clang::ImplicitValueInitExpr>(filler)) filler = nullptr;
+  const std::int64_t count = filler != nullptr ? array->getSExtSize() : std::ssize(values);
+  const clang::QualType element = array->getElementType();
+  if (count > most_listed || (braces != nullptr && braces->isStringLiteralInit())) {
+    scene_.unknown(list.getType(), into, from_lost);
+    return;
+  }
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Datum place = machine_.advance(into, i * layout_.size(element));
+    const clang::Expr* value = i < std::ssize(values) ? values[i] : filler;
+    initialise(place, element, value);
+    if (value == nullptr || !element->isIntegerType() || !layout_.scalar(element) || frame_->in_library) continue;
+    const Datum stored = machine_.load(place, *layout_.scalar(element));
+    if (stored.origin == nullptr) machine_.store(place, machine_.trace(stored, Step::listed, value->getSourceRange(), nullptr));
+  }
+}
+
+Datum Interpreter::initialise_list(const clang::Expr& list, llvm::ArrayRef<const clang::Expr*> values, Datum into) {
+  const auto* braces = dyn_cast<clang::InitListExpr>(&list);
+  const clang::QualType type = list.getType();
+  const auto scalar = layout_.scalar(result_type(list));
+  if (values.size() == 1 && (scalar || (braces != nullptr && braces->isSemanticForm() && braces->isTransparent()))) {
+    return evaluate(values[0], into);
+  }
+  if (scalar) return machine_.number(0, *scalar);
+  if (type->isVoidType()) return machine_.number(0, int_type);
+  if (!into) into = scene_.temporary(type);
+  machine_.zero(into, layout_.data_size(type));
+  const clang::CXXRecordDecl* record = record_of(type);
+  if (values.empty() && (braces == nullptr || !braces->hasArrayFiller())) return into;
+  if (type->isConstantArrayType()) {
+    initialise_array(list, values, into);
+    return into;
+  }
+  if (record == nullptr) return evaluate_unknown(list, into);
+  const auto take = [&] { return values.empty() ? nullptr : std::exchange(values, values.drop_front()).front(); };
+  for (const clang::CXXBaseSpecifier& base : record->bases()) {
+    initialise(machine_.advance(into, layout_.offset(record, base).value_or(0)), base.getType(), take());
+  }
+  for (const clang::FieldDecl* field : record->fields()) {
+    if (field->isUnnamedBitField() || (record->isUnion() && braces != nullptr && field != braces->getInitializedFieldInUnion())) continue;
+    const clang::Expr* value = take();
+    // A member's default may name the members before it.
+    const Datum self = llvm::isa_and_nonnull<clang::CXXDefaultInitExpr>(value) ? std::exchange(frame_->self, into) : frame_->self;
+    initialise(scene_.field(into, *field).datum, field->getType(), value, field);
+    frame_->self = self;
+  }
+  return into;
+}
+
+Datum Interpreter::materialise(const clang::MaterializeTemporaryExpr& temporary) {
+  const clang::Expr* value = temporary.getSubExpr();
+  const bool extended = temporary.getExtendingDecl() != nullptr;
+  if (!extended && !layout_.scalar(value->getType())) return evaluate(value);
+  const Datum place = scene_.temporary(value->getType());
+  initialise(place, value->getType(), value);
+  if (record_of(value->getType()) != nullptr) frame_->cleanups.push_back({place, value->getType()});
+  return place;
+}
+
+Datum Interpreter::make_closure(const clang::LambdaExpr& lambda, Datum into) {
+  if (!into) into = scene_.temporary(lambda.getType());
+  for (const auto [field, value] : llvm::zip(lambda.getLambdaClass()->fields(), lambda.capture_inits())) {
+    initialise(scene_.field(into, *field).datum, field->getType(), value);
+  }
+  return into;
+}
+
+Datum Interpreter::construct(const clang::CXXConstructExpr& construction, Datum into) {
+  const clang::CXXConstructorDecl* constructor = construction.getConstructor();
+  const clang::QualType type = construction.getType();
+  if (construction.isElidable()) {
+    if (const auto* source = dyn_cast<clang::MaterializeTemporaryExpr>(construction.getArg(0)->IgnoreImpCasts())) {
+      return evaluate(source->getSubExpr(), into);
+    }
+  }
+  if (!into) into = scene_.temporary(type);
+  if (construction.requiresZeroInitialization()) machine_.zero(into, layout_.data_size(type));
+  if (constructor->isTrivial()) {
+    return construction.getNumArgs() == 0 ? into : load(evaluate(construction.getArg(0)), *construction.getArg(0), into);
+  }
+  Call call = begin_call(construction, {});
+  call.callee = constructor;
+  call.result = scene_.survey.unit.context().VoidTy;
+  for (const clang::Expr* argument : construction.arguments()) call.operands.push_back(evaluate_operand(argument));
+  const std::int64_t each = layout_.size(scene_.survey.unit.context().getBaseElementType(type));
+  const std::int64_t count = type->isArrayType() && each > 0 ? layout_.size(type) / each : 1;
+  if (count > most_constructed || count == 0) return scene_.unknown(type, into, from_lost);
+  for (std::int64_t i = 0; i < count; ++i) {
+    call.self = machine_.advance(into, i * each);
+    invoke(call);
+  }
+  return into;
+}
+
+Datum Interpreter::evaluate_new(const clang::CXXNewExpr& creation) {
+  const clang::FunctionDecl* allocator = creation.getOperatorNew();
+  if (allocator == nullptr || allocator->isReservedGlobalPlacementOperator()) return evaluate_unknown(creation, {});
+  const clang::QualType type = creation.getAllocatedType();
+  Datum bytes = machine_.number(layout_.size(type), size_type);
+  if (const auto count = creation.getArraySize()) bytes = machine_.compute(Op::multiply, bytes, evaluate(*count));
+  const Datum place = allocate_on_host(scene_, bytes, creation.getSourceRange());
+  Object* object = place.term->object;
+  // A class with its own operator new is often one that lives in managed memory.
+  if (!allocator->isReplaceableGlobalAllocationFunction() || (allocator->isDefined() && !graph_.is_library(*allocator->getDefinition()))) {
+    object->memory = MemoryKind::unknown;
+  }
+  if (!creation.isArray()) {
+    object->record = record_of(type);
+    initialise(place, type, creation.getInitializer());
+  } else if (creation.hasInitializer()) {
+    machine_.forget(place, from_lost);
+  }
+  return place;
+}
+
+void Interpreter::evaluate_delete(const clang::CXXDeleteExpr& deletion) {
+  const Datum pointer = evaluate(deletion.getArgument());
+  const Object* object = machine_.pointee(pointer);
+  if (object != nullptr && object->record != nullptr && !deletion.isArrayForm()) {
+    destroy(machine_.address_of(machine_.objects()[object->id]), scene_.survey.unit.context().getCanonicalTagType(object->record));
+  } else if (const clang::CXXRecordDecl* record = record_of(deletion.getArgument()->getType()->getPointeeType());
+             record != nullptr && !record->hasTrivialDestructor()) {
+    apply_effects(releases | uses_runtime);
+  }
+}
+
+void Interpreter::destroy(Datum place, clang::QualType type) {
+  const clang::CXXRecordDecl* record = record_of(scene_.survey.unit.context().getBaseElementType(type));
+  if (!machine_.now.live || record == nullptr || record->hasTrivialDestructor()) return;
+  const clang::CXXDestructorDecl* destructor = record->getDestructor();
+  if (destructor == nullptr || type->isArrayType() || graph_.is_library(*destructor)) {
+    if (!scene_.has_device_memory) return;
+    for (const Datum inner : machine_.reachable_from(place)) runtime_.may_release(inner);
+    return;
+  }
+  if (destructor->isUserProvided()) {
+    Call call{.where = frame_->statement != nullptr ? frame_->statement->getEndLoc() : destructor->getLocation(),
+              .callee = destructor,
+              .self = place,
+              .result = scene_.survey.unit.context().VoidTy,
+              .caller = frame_->caller};
+    invoke(call);
+  }
+  if (record->isUnion()) return;
+  for (const clang::FieldDecl* field : record->fields()) {
+    if (record_of(scene_.survey.unit.context().getBaseElementType(field->getType())) != nullptr) destroy(scene_.field(place, *field).datum, field->getType());
+  }
+  for (const clang::CXXBaseSpecifier& base : record->bases()) {
+    if (const auto offset = layout_.offset(record, base)) destroy(machine_.advance(place, *offset), base.getType());
+  }
+}
+
+}  // namespace kernlint::flow

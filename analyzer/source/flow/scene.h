@@ -1,0 +1,110 @@
+#pragma once
+
+#include <clang/AST/Expr.h>
+#include <llvm/ADT/SmallVector.h>
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "model/card.h"
+#include "model/parse_request.h"
+#include "source/flow/call_graph.h"
+#include "source/flow/layout.h"
+#include "source/flow/ledger.h"
+#include "source/flow/machine.h"
+#include "source/flow/timeline.h"
+#include "source/parsed_unit.h"
+
+namespace kernlint::flow {
+
+// What all walks over one unit share.
+struct Survey {
+  Survey(const ParsedUnit& unit, const Card& card, std::span<const KnownKernel> known_kernels)
+      : unit(unit), card(card), known_kernels(known_kernels), layout(unit.context()), graph(unit) {}
+
+  const Location& locate(clang::SourceRange range);
+  const KnownKernel* known_kernel(const clang::FunctionDecl& kernel);
+  // Whether the code shows that other units use the function: a header declares it, or it has C linkage.
+  [[nodiscard]] bool is_exported(const clang::FunctionDecl& function) const;
+
+  const ParsedUnit& unit;
+  const Card& card;
+  std::span<const KnownKernel> known_kernels;
+  Layout layout;
+  CallGraph graph;
+  Ledger ledger;
+
+ private:
+  std::map<std::pair<clang::SourceLocation, clang::SourceLocation>, Location> locations_;
+  std::map<std::string, const KnownKernel*> kernels_by_identity_;
+};
+
+// Where a walk begins.
+struct Entry {
+  const clang::FunctionDecl* function = nullptr;
+  // No path that was followed gets to what it is walked for. Only launches not yet seen are listed, as uncertain.
+  bool unreachable = false;
+  int steps = 0;  // after these, loops are no longer unrolled and only small calls are followed
+};
+
+// A call that the walk is inside.
+struct Caller {
+  const clang::FunctionDecl* function = nullptr;
+  clang::SourceRange call;  // in `outer`
+  int serial = 0;
+  const Caller* outer = nullptr;
+};
+
+struct Operand {
+  Datum datum;
+  clang::QualType type;
+  bool is_place = false;  // `datum` is the address of an lvalue
+  const clang::Expr* written = nullptr;
+};
+
+// A call whose arguments have been evaluated.
+struct Call {
+  const clang::Expr* site = nullptr;
+  clang::SourceRange where;
+  const clang::FunctionDecl* callee = nullptr;
+  Datum self;
+  llvm::SmallVector<Operand, 6> operands;
+  clang::QualType result;  // a reference where the call is an lvalue
+  Datum into;              // where a struct that is returned goes
+  bool discarded = false;  // nothing uses the result
+  const Caller* caller = nullptr;
+  const clang::Stmt* statement = nullptr;  // the one around it that stands directly in a block
+};
+
+// One walk's state, with the operations on typed values that the interpreter and the models of libraries share.
+struct Scene {
+  Scene(Survey& survey, const Entry& entry);
+
+  Datum temporary(clang::QualType type);
+  // A value of any type. A struct is made at `into`, or in a new temporary.
+  Datum unknown(clang::QualType type, Datum into, Source source);
+  Datum load(Datum place, Scalar type, const clang::Expr* written);
+  Datum value_of(const Operand& operand);
+  Datum argument(const Call& call, std::size_t index, Scalar type);
+
+  // A member of the struct at `place`, by name. Without one, its address is an unknown pointer.
+  Operand field(const Operand& place, llvm::StringRef name);
+  Operand field(Datum place, const clang::FieldDecl& field);
+  static Operand pointee(const Operand& pointer) { return {pointer.datum, pointer.type->getPointeeType(), true}; }
+
+  // Host code reads or writes at `place`.
+  void access(Datum place, const clang::Expr& written, const Caller* caller);
+
+  Survey& survey;
+  const Layout& layout;
+  Entry entry;
+  bool on_device;
+  Machine machine;
+  Timeline timeline{machine};
+  bool has_device_memory = false;
+};
+
+}  // namespace kernlint::flow

@@ -1,0 +1,63 @@
+#include "source/flow/timeline.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallPtrSet.h>
+
+#include <algorithm>
+
+namespace kernlint::flow {
+namespace {
+
+void walk_back(const History* history, llvm::function_ref<bool(const History&)> go_on) {
+  llvm::SmallPtrSet<const History*, 16> seen;
+  llvm::SmallVector<const History*> pending{history};
+  while (!pending.empty()) {
+    const History* next = pending.pop_back_val();
+    if (next != nullptr && seen.insert(next).second && go_on(*next)) pending.append({next->earlier, next->other});
+  }
+}
+
+}  // namespace
+
+int Timeline::launch(bool checked) {
+  const int number = static_cast<int>(fates_.size());
+  fates_.push_back({++time_, checked});
+  machine_.now.history = machine_.arena.make(History{number, time_, machine_.now.history});
+  return number;
+}
+
+void Timeline::check_status() {
+  walk_back(machine_.now.history, [&](const History& entry) {
+    if (entry.launch >= 0) fates_[entry.launch].checked = true;
+    return !std::exchange(entry.checked, true);
+  });
+}
+
+int Timeline::read_clock(clang::SourceRange where) {
+  readings_.push_back({where, ++time_, machine_.now.waited, machine_.now.history});
+  return static_cast<int>(readings_.size());
+}
+
+void Timeline::measure(int first, int second) {
+  if (first == 0 || second == 0 || first == second) return;
+  const Reading& start = readings_[std::min(first, second) - 1];
+  const Reading& stop = readings_[std::max(first, second) - 1];
+  walk_back(stop.history, [&](const History& entry) {
+    if (entry.time < std::max(start.time, stop.waited)) return false;
+    if (entry.launch >= 0 && !fates_[entry.launch].unsynchronized) {
+      fates_[entry.launch].unsynchronized = {start.where, stop.where};
+    }
+    return true;
+  });
+}
+
+void Timeline::measure_events(const Term* start, const Term* stop) {
+  const int from = events_.lookup(start);
+  const int to = events_.lookup(stop);
+  for (Fate& fate : llvm::reverse(fates_)) {
+    if (fate.time < from || from == 0) break;
+    fate.timed_by_events = fate.timed_by_events || fate.time < to;
+  }
+}
+
+}  // namespace kernlint::flow

@@ -1,0 +1,177 @@
+// The part of Interpreter that allows for all that a call which is not followed may do.
+#include <clang/AST/Attr.h>
+#include <llvm/ADT/Hashing.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "source/flow/interpreter.h"
+#include "source/flow/known_functions.h"
+#include "source/flow/library_model.h"
+
+namespace kernlint::flow {
+namespace {
+
+bool is_writable(const Operand& operand) {
+  const clang::QualType target = operand.is_place ? operand.type : operand.type->getPointeeType();
+  return !target.isNull() && !target.isConstQualified();
+}
+
+// Standard functions that read or write the memory that they are given.
+bool dereferences_arguments(const clang::FunctionDecl& function) {
+  static constexpr std::array<llvm::StringLiteral, 17> names{
+      "copy", "copy_n", "fill", "fill_n", "sort", "accumulate", "iota", "transform", "generate",
+      "reverse", "equal", "max_element", "min_element", "memcmp", "fread", "fwrite", "qsort"};
+  return llvm::is_contained(names, api_name(function));
+}
+
+}  // namespace
+
+void Interpreter::apply_effects(unsigned effects) {
+  const bool anything = (effects & (calls_unseen | calls_indirectly)) != 0;
+  if (anything || (effects & writes_globals) != 0) {
+    globals_are_fresh_ = false;
+    machine_.forget_exposed(true);
+  }
+  if (anything || (effects & uses_runtime) != 0) {
+    scene_.timeline.wait();
+    scene_.timeline.check_status();
+  }
+  if (anything || (effects & configures) != 0) runtime_.launches.suspect_hidden_opt_in();
+  if ((effects & releases) != 0) runtime_.may_release_all();
+}
+
+// Unseen code has been given a function, and may call it any number of times. Returns the effects left to apply.
+unsigned Interpreter::call_back(const clang::FunctionDecl& function, Datum closure) {
+  const clang::FunctionDecl* definition = graph_.is_library(function) ? nullptr : definition_of(&function);
+  if (definition == nullptr) return graph_.is_library(function) ? 0U : calls_unseen;
+  const Space space = scene_.survey.unit.space_of(*definition);
+  if (space == Space::global) return scene_.on_device ? 0U : configures;
+  const Summary& summary = graph_.of(*definition);
+  if (space == Space::device || !summary.has(launches | configures)) return space == Space::device ? 0U : summary.effects;
+  Call call{.where = definition->getLocation(), .callee = definition, .self = closure, .result = definition->getReturnType(), .caller = frame_->caller};
+  if (!closure || !is_worth_following(call, *definition)) {
+    scene_.survey.ledger.deferred.insert(definition);
+    return summary.effects;
+  }
+  Exit done;
+  Exit* outer = std::exchange(frame_->breaks, &done);
+  Widening widening(machine_);
+  widen(widening, [&] {
+    done.states.push_back(machine_.fork(terms_.symbol(boolean_type, from_loop)));
+    follow(call, *definition);
+  });
+  frame_->breaks = outer;
+  machine_.merge(done.states);
+  return 0;
+}
+
+unsigned Interpreter::give_away(const Operand& operand, Unseen kind, Source source) {
+  const bool is_struct = !layout_.scalar(operand.type);
+  if (!operand.is_place && !is_struct && !operand.type->isPointerType()) return 0;
+  if (operand.datum.term->type != pointer_type) return 0;
+  llvm::SmallVector<Datum> pointers = machine_.reachable_from(operand.datum);
+  const bool writable = is_writable(operand);
+  pointers.push_back(operand.datum);
+  unsigned effects = 0;
+  for (const Datum pointer : pointers) {
+    const bool is_operand = pointer.term == operand.datum.term;
+    const Term* target = machine_.resolve(pointer);
+    if (target->function != nullptr) effects |= call_back(*target->function, {});
+    const clang::CXXRecordDecl* record = target->op == Op::address ? target->object->record : nullptr;
+    if (is_operand && record_of(operand.type) != nullptr) record = record_of(operand.type);
+    for (const clang::FunctionDecl* body : record != nullptr ? call_operators(*record) : std::vector<const clang::FunctionDecl*>{}) {
+      effects |= call_back(*body, pointer);
+    }
+  }
+  for (const Datum pointer : pointers) {
+    const bool is_operand = pointer.term == operand.datum.term;
+    if (kind >= Unseen::skipped || !is_operand) runtime_.may_release(pointer);
+    if (is_operand && !writable) continue;
+    machine_.forget(pointer, is_operand ? source : from_lost);
+    if (kind != Unseen::standard) machine_.expose(pointer);
+  }
+  return effects;
+}
+
+Datum Interpreter::call_unseen(const Call& call, Unseen kind) {
+  const clang::FunctionDecl* callee = call.callee;
+  const auto* method = llvm::dyn_cast_or_null<clang::CXXMethodDecl>(callee);
+  Call given = call;
+  if (call.self && method != nullptr && method->isImplicitObjectMemberFunction()) {
+    given.operands.push_back({call.self, method->getFunctionObjectParameterType(), true});
+  }
+  if (kind == Unseen::standard && dereferences_arguments(*callee)) {
+    for (const Operand& operand : call.operands) {
+      if (operand.type->isPointerType() && !operand.is_place && operand.written != nullptr) scene_.access(operand.datum, *operand.written, call.caller);
+    }
+  }
+  const Datum result = unseen_result(given, kind);
+  unsigned effects = kind == Unseen::unknown ? calls_unseen : 0U;
+  if (kind == Unseen::skipped) {
+    const clang::FunctionDecl* definition = definition_of(callee);
+    effects = graph_.of(*definition).effects;
+    if ((effects & (launches | uses_runtime)) != 0) scene_.survey.ledger.deferred.insert(definition);
+  }
+  for (const Operand& operand : given.operands) effects |= give_away(operand, kind, kind == Unseen::standard ? from_input : from_elsewhere);
+  // A struct that is returned may keep a pointer that it was given, as std::ref and iterators do.
+  const bool may_keep = !layout_.scalar(call.result) ? !call.result->isVoidType() : call.result->isPointerType() || call.result->isReferenceType();
+  if (kind == Unseen::standard && (may_keep || llvm::isa<clang::CXXConstructorDecl>(callee) || call.self)) {
+    for (const Operand& operand : call.operands) {
+      if (!is_writable(operand) && !operand.type->isPointerType()) continue;
+      const bool is_stream_operator = callee->getOverloadedOperator() != clang::OO_None;
+      if (!is_stream_operator) machine_.expose(operand.type->isPointerType() ? scene_.value_of(operand) : operand.datum);
+      if (operand.type->isPointerType() && !is_stream_operator) runtime_.may_release(scene_.value_of(operand));
+    }
+  }
+  if (kind != Unseen::standard) machine_.forget_exposed(false);
+  apply_effects(effects | (kind == Unseen::library ? uses_runtime : 0U));
+  return result;
+}
+
+Datum Interpreter::unseen_result(const Call& call, Unseen kind) {
+  llvm::SmallVector<int, 2> readings;
+  for (const Operand& operand : call.operands) {
+    if (const int reading = reading_in(scene_, operand)) readings.push_back(reading);
+  }
+  const bool prints = call.callee != nullptr && api_name(*call.callee).contains("printf");
+  if (readings.size() == 2 && !prints) scene_.timeline.measure(readings[0], readings[1]);
+  if (readings.size() == 1 && !prints && !call.result->isReferenceType()) return as_reading(scene_, call.result, call.into, readings[0]);
+
+  const Source source = kind == Unseen::standard ? from_input : from_elsewhere;
+  const auto scalar = layout_.scalar(call.result);
+  if (!scalar) return scene_.unknown(call.result, call.into, source);
+  // A query such as `tensor.size(0)` gives the same answer until what it reads changes.
+  bool repeatable = call.callee != nullptr && !standard_class(*call.callee).contains("atomic");
+  bool reads_object = false;
+  llvm::hash_code key = 0;
+  Datum inputs;
+  for (const Operand& operand : call.operands) {
+    const Datum value = scene_.value_of(operand);
+    repeatable = repeatable && !is_writable(operand);
+    key = llvm::hash_combine(key, value.term);
+    if (operand.type->isIntegerType()) {
+      inputs = inputs ? machine_.compute(Op::bit_xor, inputs, value) : machine_.convert(value, size_type);
+    } else if (repeatable && value.term->type == pointer_type && record_of(operand.type->isPointerType() ? operand.type->getPointeeType() : operand.type)) {
+      const void* version = machine_.version(value);
+      reads_object = true;
+      repeatable = version != nullptr;
+      key = llvm::hash_combine(key, version);
+    }
+  }
+  const Term* result = nullptr;
+  if (repeatable && reads_object && !call.result->isBooleanType()) {
+    result = terms_.keyed_symbol(*scalar, source, call.callee, static_cast<std::size_t>(key));
+  } else if (kind != Unseen::standard && call.result->isIntegralOrEnumerationType()) {
+    result = terms_.verdict(*scalar, inputs.term);
+    result->tested = inputs.origin;
+  } else {
+    result = terms_.symbol(*scalar, source);
+  }
+  if (result->where.isInvalid()) result->where = call.where;
+  return {result};
+}
+
+}  // namespace kernlint::flow
