@@ -12,6 +12,7 @@
 #include "source/call_graph.h"
 #include "source/indexing/built_ins.h"
 #include "source/indexing/walker.h"
+#include "source/flow/analysis.h"
 #include "source/locals/variables.h"
 #include "source/syntax.h"
 #include "source/wrong_side.h"
@@ -138,7 +139,12 @@ class Collector {
 
 SourceFacts collect_facts(const ParsedUnit& unit, const ParseRequest& request) {
   SourceFacts facts = Collector(unit, request).collect();
-  facts.flow.resize(request.cards.size());
+  for (const Card& card : request.cards) {
+    facts.flow.push_back(analyse_flow(unit, card, request.known_kernels));
+    for (const std::string& problem : facts.flow.back().problems) {
+      if (!llvm::is_contained(facts.problems, problem)) facts.problems.push_back(problem);
+    }
+  }
   return facts;
 }
 

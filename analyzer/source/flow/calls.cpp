@@ -63,7 +63,7 @@ Call Interpreter::begin_call(const clang::Expr& site, Datum into) {
 void Interpreter::evaluate_launch(const clang::CUDAKernelCallExpr& site) {
   Call call = begin_call(site, {});
   llvm::SmallVector<Operand> configuration;
-  if (const auto* between = llvm::dyn_cast_or_null<clang::CallExpr>(site.getRawSubExprs()[1])) {
+  if (const auto* between = site.getConfig()) {
     for (const clang::Expr* argument : between->arguments()) configuration.push_back(evaluate_operand(argument));
   }
   const Operand kernel = evaluate_operand(site.getCallee());

@@ -45,7 +45,7 @@ class Interpreter {
     bool in_library = false;
     Datum self;
     Datum result;  // where the returned value goes
-    llvm::DenseMap<const clang::ValueDecl*, Datum> variables;  // their addresses
+    llvm::DenseMap<const clang::ValueDecl*, Datum> variables{0};  // their addresses
     std::vector<State> returns;
     std::vector<Cleanup> cleanups;
     llvm::MapVector<const clang::Stmt*, std::vector<State>> waiting;  // at labels and cases further on

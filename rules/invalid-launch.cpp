@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "hardware/occupancy.h"
+#include "model/launch_wording.h"
+#include "model/rule.h"
+#include "support/text.h"
+
+namespace kernlint {
+namespace {
+
+constexpr std::int64_t unsigned_span = std::int64_t{1} << 32;
+
+bool fits(const Dimensions& dimensions, const std::array<std::int64_t, 3>& limits) {
+  for (std::size_t axis = 0; axis < limits.size(); ++axis) {
+    if (least_of(dimensions[axis]) > limits[axis]) return false;
+  }
+  return true;
+}
+
+// The grid looks like a block, and the block would do as a grid.
+bool looks_swapped(const LaunchFacts& launch, const Architecture& limits) {
+  const auto blocks = volume(launch.grid);
+  const auto threads = volume(launch.block);
+  const bool plausible_block = blocks && *blocks >= warp_size && *blocks % warp_size == 0 && *blocks <= limits.threads_per_block;
+  if (!plausible_block || !threads || !fits(launch.grid, limits.max_block) || !fits(launch.block, limits.max_grid)) return false;
+  const auto mentions = [](const Value& value, std::string_view word) { return value.text.find(word) != std::string::npos; };
+  if (mentions(launch.block[0], "hreads") || mentions(launch.grid[0], "rid")) return false;
+  return mentions(launch.grid[0], "hreads") || mentions(launch.block[0], "rid") || *threads > 2 * limits.threads_per_block ||
+         *threads % warp_size != 0;
+}
+
+std::string advice_for_block(const LaunchFacts& launch, const Architecture& limits) {
+  if (looks_swapped(launch, limits)) {
+    return fmt::format("the grid and the block look swapped: the grid comes first, so launch {} of {}",
+                       amount_of(launch.block, "block"), amount_of(launch.grid, "thread"));
+  }
+  const std::int64_t factor = (least_volume(launch.block) - 1) / limits.threads_per_block + 1;
+  return fmt::format("use at most {} to a block, and {} times as many blocks", counted(limits.threads_per_block, "thread"),
+                     with_commas(factor));
+}
+
+std::string advice_for_grid(std::size_t axis, std::int64_t size, const Architecture& limits) {
+  const std::int64_t limit = limits.max_grid[axis];
+  if (axis > 0 && size <= limits.max_grid[0]) {
+    return fmt::format("put this size in x, which allows {}; or cap it at {} and loop over the rest in the kernel",
+                       with_commas(limits.max_grid[0]), with_commas(limit));
+  }
+  return fmt::format("cap it at {} and loop over the rest in the kernel, or spread it over {} rows of the grid",
+                     with_commas(limit), with_commas((size - 1) / limit + 1));
+}
+
+class LaunchCheck {
+ public:
+  LaunchCheck(RuleContext& context, const Launch& launch)
+      : context_(context), launch_(launch), card_(context.program.target.card), limits_(card_.architecture) {}
+
+  void run() {
+    const LaunchFacts& facts = launch_.facts;
+    if (!check_signs("block", facts.block)) check_block();
+    if (!check_signs("grid", facts.grid)) check_grid();
+  }
+
+ private:
+  Finding& report(std::string subject, const std::string& fault) {
+    Finding& finding = context_.report(Severity::error, launch_, fmt::format("{} is launched with {}", launched_kernel(launch_.facts), fault));
+    finding.subject = std::move(subject);
+    add_notes(finding, launch_.facts.inner);
+    return finding;
+  }
+
+  bool check_signs(const char* part, const Dimensions& dimensions) {
+    for (std::size_t axis = 0; axis < dimensions.size(); ++axis) {
+      const Value& side = dimensions[axis];
+      // Far more likely a small negative number than a size of four thousand million.
+      const bool negative = side.constant > unsigned_span - (1 << 20) && side.constant < unsigned_span;
+      if (side.constant != 0 && !negative) continue;
+      const std::string size = negative ? fmt::format("{}, which wraps to {}", with_commas(*side.constant - unsigned_span), with_commas(*side.constant)) : "0";
+      Finding& finding = report(part, fmt::format("{}.{} = {}; every dimension must be at least 1", part, axis_names[axis], size));
+      add_notes(finding, side.origin);
+      finding.advice = "round the division up, as in (items + threads - 1) / threads, and skip the launch when there is no work";
+      if (side.text.find('/') == std::string::npos && (negative || part == std::string_view("block"))) finding.advice = "make it at least 1, or skip the launch";
+      return true;
+    }
+    return false;
+  }
+
+  void check_block() {
+    const Dimensions& block = launch_.facts.block;
+    if (least_volume(block) > limits_.threads_per_block) {
+      Finding& finding = report("block", fmt::format("{} to a block; {} allows {}", amount_of(block, "thread"), card_.name, with_commas(limits_.threads_per_block)));
+      add_origins(finding, block);
+      finding.advice = advice_for_block(launch_.facts, limits_);
+      return;
+    }
+    for (std::size_t axis = 0; axis < block.size(); ++axis) {
+      if (Finding* finding = check_side("block", axis, block[axis], limits_.max_block[axis])) {
+        finding->advice = fmt::format("use at most {} in {}, and put the longest side in x", with_commas(limits_.max_block[axis]), axis_names[axis]);
+      }
+    }
+  }
+
+  void check_grid() {
+    const Dimensions& grid = launch_.facts.grid;
+    for (std::size_t axis = 0; axis < grid.size(); ++axis) {
+      if (Finding* finding = check_side("grid", axis, grid[axis], limits_.max_grid[axis])) {
+        finding->advice = advice_for_grid(axis, *least_of(grid[axis]), limits_);
+      }
+    }
+  }
+
+  Finding* check_side(const char* part, std::size_t axis, const Value& side, std::int64_t limit) {
+    if (least_of(side) <= limit) return nullptr;
+    const std::string name = fmt::format("{}.{}", part, axis_names[axis]);
+    Finding& finding = report(name, fmt::format("{} {} {}; {} allows {}", name, side.constant ? "=" : ">=", with_commas(*least_of(side)), card_.name, with_commas(limit)));
+    add_notes(finding, side.origin);
+    return &finding;
+  }
+
+  RuleContext& context_;
+  const Launch& launch_;
+  const Card& card_;
+  const Architecture& limits_;
+};
+
+void check(RuleContext& context) {
+  for (const Launch& launch : context.program.launches) {
+    if (launch.facts.certain) LaunchCheck(context, launch).run();
+  }
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"invalid-launch">() {
+  return {.id = "invalid-launch", .severity = Severity::error, .summary = "A grid or block dimension is zero or past the card's limit", .check = check};
+}
+
+}  // namespace kernlint

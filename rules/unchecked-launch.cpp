@@ -1,0 +1,28 @@
+#include <fmt/format.h>
+
+#include "model/launch_wording.h"
+#include "model/rule.h"
+
+namespace kernlint {
+namespace {
+
+void check(RuleContext& context) {
+  for (const Launch& launch : context.program.launches) {
+    if (!launch.facts.unchecked || launch.facts.in_library) continue;
+    Finding& finding = context.report(
+        Severity::note, launch,
+        fmt::format("nothing reads the status of the launch of {}, so if it is refused the program goes on without its results",
+                    launched_kernel(launch.facts)));
+    add_notes(finding, launch.facts.inner);
+    finding.advice = "check cudaGetLastError() after it; cudaDeviceSynchronize() does not report a refused launch";
+  }
+}
+
+}  // namespace
+
+template <>
+Rule define_rule<"unchecked-launch">() {
+  return {.id = "unchecked-launch", .severity = Severity::note, .summary = "Nothing reads a launch's status", .check = check};
+}
+
+}  // namespace kernlint
