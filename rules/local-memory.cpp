@@ -123,8 +123,11 @@ void report_variable(RuleContext& context, const Kernel& kernel, const LocalVari
   const bool small = static_cast<double>(variable.bytes) < context.thresholds.at("small_bytes");
   if (variable.only_for_library || !variable.aggregate || variable.where.file.empty()) return;
   const bool named = !variable.name.empty();
-  const bool minor =
-      program.unit.device_debug || (small && (!indexed || !named)) || (!named && variable.forcing.empty());
+  // Where the source is known and no variable fits, a modest object is more likely the toolkit's than the project's.
+  const bool doubtful =
+      small || variable.forcing.empty() ||
+      (kernel.source && static_cast<double>(variable.bytes) <= context.thresholds.at("unnamed_bytes"));
+  const bool minor = program.unit.device_debug || (named ? small && !indexed : doubtful);
 
   const std::string size = readable_bytes(variable.bytes);
   Finding& finding = context.report(minor ? Severity::note : Severity::warning, kernel,
@@ -137,7 +140,8 @@ void report_variable(RuleContext& context, const Kernel& kernel, const LocalVari
   finding.subject = named ? variable.name : "unnamed object";
   if (named) finding.notes = notes_at_uses(variable);
   const auto is_content = [](const FramePart& part) { return part.kind != FramePartKind::padding; };
-  if (std::ranges::count_if(kernel.frame.parts, is_content) > 1) {
+  const auto largest = std::ranges::max_element(kernel.frame.variables, {}, &LocalVariable::bytes);
+  if (named && &*largest == &variable && std::ranges::count_if(kernel.frame.parts, is_content) > 1) {
     finding.notes.push_back(
         {kernel.where, fmt::format("its stack of {} holds {}", readable_bytes(kernel.compiled->stack_bytes),
                                    describe_parts(kernel.frame))});
@@ -150,7 +154,7 @@ void report_variable(RuleContext& context, const Kernel& kernel, const LocalVari
 void report_logged_stack(RuleContext& context, const Kernel& kernel) {
   const auto part = std::ranges::find(kernel.frame.parts, FramePartKind::unexplained, &FramePart::kind);
   if (part == kernel.frame.parts.end() || kernel.in_library) return;
-  const bool large = static_cast<double>(part->bytes) > context.thresholds.at("logged_bytes");
+  const bool large = static_cast<double>(part->bytes) > context.thresholds.at("unnamed_bytes");
   Finding& finding = context.report(
       large ? Severity::warning : Severity::note, kernel,
       fmt::format("'{}' keeps {} in local memory for each thread", kernel.name, readable_bytes(part->bytes)));
@@ -173,7 +177,7 @@ Rule define_rule<"local-memory">() {
   return {.id = "local-memory",
           .summary = "A variable is kept in local memory instead of registers",
           .needs = Needs::compiler,
-          .thresholds = {{"small_bytes", 16}, {"logged_bytes", 64}},
+          .thresholds = {{"small_bytes", 16}, {"unnamed_bytes", 64}},
           .check = check};
 }
 

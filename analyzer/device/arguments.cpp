@@ -266,10 +266,12 @@ class NvccRewriter {
         for (const char c : word) text += is_plain(StringRef(&c, 1)) ? std::string{c} : std::string{'\\', c};
         text += '\n';
       }
-      words = {"@" + digest(text) + ".options"};
-      stage_.write(words.front().substr(1), text);
+      const std::string name = digest(text) + ".options";
+      stage_.write(name, text);
+      words = {"-pipe", "@" + name};  // sccache gives up on a value that starts with '@'
     }
-    if (!words.empty()) result_.front.insert(result_.front.end(), {"-Xcompiler", llvm::join(words, ",")});
+    // As one word, because older ccache takes a second for an input.
+    if (!words.empty()) result_.front.push_back("-Xcompiler=" + llvm::join(words, ","));
   }
 
   const Unit& unit_;

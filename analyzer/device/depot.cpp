@@ -48,14 +48,6 @@ bool merge(Targets& into, const Targets& from, bool indexed) {
   return changed;
 }
 
-bool mentions_two_over_pi(const Instruction& instruction) {
-  return llvm::any_of(instruction.operands, [](const Operand& operand) {
-    return operand.name.starts_with("__cudart_i2opi") ||
-           (operand.kind == Operand::Kind::integer &&
-            static_cast<std::uint32_t>(operand.value) == first_word_of_two_over_pi);
-  });
-}
-
 std::vector<std::optional<std::size_t>> loops_of(const ptx::Function& function) {
   std::vector<std::vector<std::size_t>> successors(function.instructions.size());
   for (std::size_t i = 0; i < successors.size(); ++i) {
@@ -189,9 +181,22 @@ class DepotReader {
     }
   }
 
+  // From its table, or as a constant where the loop over the table was unrolled.
+  bool takes_two_over_pi(const Instruction& instruction) {
+    for (const Operand& operand : instruction.operands) {
+      if (operand.kind == Operand::Kind::integer) {
+        if (static_cast<std::uint32_t>(operand.value) == first_word_of_two_over_pi) return true;
+      } else if (operand.name.starts_with("__cudart_i2opi") || table_pointers_.contains(operand.name)) {
+        if (instruction.opcode == "ld") return true;
+        if (!instruction.operands[0].name.empty()) table_pointers_.insert(instruction.operands[0].name);
+      }
+    }
+    return false;
+  }
+
   void record(const Instruction& instruction) {
     const std::vector<Operand>& operands = instruction.operands;
-    if (mentions_two_over_pi(instruction)) reduction_ = index_;
+    if (takes_two_over_pi(instruction)) reduction_ = index_;
     if (const Operand* callee = callee_of(instruction)) return record_call(instruction, *callee);
     if (operands.size() < 2) return;
     if (instruction.has("param")) return record_parameter(instruction);
@@ -260,6 +265,7 @@ class DepotReader {
   std::size_t index_ = 0;                     // of the instruction being recorded
   std::map<std::string, Targets> arguments_;  // of the next call
   std::set<std::string> parameter_values_;
+  std::set<std::string> table_pointers_;
   std::optional<std::size_t> reduction_;
 };
 

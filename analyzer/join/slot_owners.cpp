@@ -20,6 +20,7 @@ constexpr std::int64_t usual_alignment = 16;
 constexpr std::int64_t largest_alignment = 128;
 // nvcc gives all of a statement the place where it starts.
 constexpr int lines_of_a_statement = 3;
+constexpr int same_line = 3;
 
 bool can_be_local(const DeviceVariable& variable) {
   const bool per_thread = variable.storage == Storage::automatic || variable.storage == Storage::parameter;
@@ -44,11 +45,24 @@ int agreement_at(const VariableUse& use, const SlotAccess& access, const Locatio
   const int below = use.where.line - place.line;
   if (below < 0 || below > lines_of_a_statement || use.where.file != place.file) return 0;
   if (below > 0) return 1;
-  const bool same_kind = use.kind == UseKind::passed ||
-                         (access.kind != AccessKind::passed && use.writes == (access.kind == AccessKind::write));
+  // A use that writes may read as well, and a callee may do either.
+  const bool same_kind = use.kind == UseKind::passed || access.kind == AccessKind::read ||
+                         (access.kind == AccessKind::write && use.writes);
   const bool both_indexed = access.indexed && use.kind != UseKind::plain;
-  return 3 + (same_kind ? 2 : 0) + (both_indexed ? 1 : 0) + (use.where.column >= place.column ? 1 : 0) +
-         (use.where.column == place.column ? 1 : 0);
+  return (same_kind ? firm_agreement : same_line) + (both_indexed ? 1 : 0);
+}
+
+// nvcc places an access at the start of its statement, and Clang at its operator.
+int column_evidence(const DeviceVariable& variable, const SlotAccess& access) {
+  constexpr int operator_width = 3;
+  int best = 0;
+  for (const Location& place : access.places) {
+    for (const VariableUse& use : variable.uses) {
+      if (use.where.line != place.line || use.where.column + use.where.length + operator_width < place.column) continue;
+      best = std::max(best, use.where.column - operator_width <= place.column ? 2 : 1);
+    }
+  }
+  return best;
 }
 
 // Each step of the inlining counts: a shared helper's line fits any array, and the line of its call only one.
@@ -94,7 +108,8 @@ int size_weight(const DeviceVariable& variable, const FrameSlot& slot, const Acc
     if (padding == 0) return 6;
     return padding < usual_alignment ? 4 : 2;
   }
-  const bool split = variable.bytes > slot.bytes && is_forced(variable) &&
+  const bool indexed = llvm::any_of(accesses, [](const SlotAccess* access) { return access->indexed; });
+  const bool split = indexed && variable.bytes > slot.bytes && is_forced(variable) &&
                      4 * explained_by(variable, accesses, firm_agreement).size() >= 3 * accesses.size();
   return split ? 1 : 0;
 }
@@ -121,7 +136,7 @@ std::int64_t total_evidence(const DeviceVariable& variable, const Accesses& acce
 // A library's own array is touched within one call. The caller's array is filled by one call and read by another.
 bool is_handed_to_library(const DeviceVariable& variable, const FrameSlot& slot, const Accesses& accesses) {
   std::set<int> statements;
-  for (const SlotAccess* access : explained_by(variable, accesses, 3)) {
+  for (const SlotAccess* access : explained_by(variable, accesses, same_line)) {
     for (const Location& place : access->places) {
       if (in_scope(variable, place)) statements.insert(place.line);
     }
@@ -166,9 +181,17 @@ std::vector<SlotOwner> with_sharers(const FrameSlot& slot, const DeviceVariable&
   return owners;
 }
 
+Variables nearest_by_column(const FrameSlot& slot, const Variables& variables) {
+  return best_of(variables, [&](const DeviceVariable& variable) {
+    std::int64_t total = 0;
+    for (const SlotAccess& access : slot.accesses) total += column_evidence(variable, access);
+    return total;
+  });
+}
+
 // Where the lines cannot tell variables apart, one that already has a slot yields. If as many slots as variables are
-// then left, all of them are in memory, and the order does not matter.
-void break_ties(std::vector<Variables>& choices) {
+// then left, all of them are in memory, and the order does not matter. Otherwise only the columns can decide.
+void break_ties(const std::vector<const FrameSlot*>& slots, std::vector<Variables>& choices) {
   std::set<const DeviceVariable*> placed;
   for (const Variables& choice : choices) {
     if (choice.size() == 1) placed.insert(choice[0]);
@@ -176,14 +199,17 @@ void break_ties(std::vector<Variables>& choices) {
   std::map<Variables, std::vector<std::size_t>> ties;
   for (std::size_t i = 0; i < choices.size(); ++i) {
     if (choices[i].size() < 2) continue;
-    Variables open = std::exchange(choices[i], {});
-    const Variables all = open;
+    Variables open = choices[i];
     std::erase_if(open, [&](const DeviceVariable* variable) { return placed.contains(variable); });
-    ties[open.empty() ? all : open].push_back(i);
+    ties[open.empty() ? choices[i] : open].push_back(i);
   }
-  for (const auto& [variables, slots] : ties) {
-    if (slots.size() < variables.size()) continue;
-    for (std::size_t i = 0; i < slots.size(); ++i) choices[slots[i]] = {variables[i % variables.size()]};
+  for (const auto& [variables, tied] : ties) {
+    for (std::size_t i = 0; i < tied.size(); ++i) {
+      Variables& choice = choices[tied[i]];
+      choice = tied.size() < variables.size() ? nearest_by_column(*slots[tied[i]], variables)
+                                              : Variables{variables[i % variables.size()]};
+      if (choice.size() > 1) choice.clear();
+    }
   }
 }
 
@@ -268,7 +294,7 @@ std::vector<std::vector<SlotOwner>> OwnerFinder::find(const SourceKernel* kernel
     possible.push_back(unplaced ? variables_of(*kernel) : candidates(*slot, reached));
     choices.push_back(likeliest_owners(*slot, possible.back(), only_library_touches(*slot)));
   }
-  break_ties(choices);
+  break_ties(slots, choices);
   std::vector<std::vector<SlotOwner>> owners(slots.size());
   for (std::size_t i = 0; i < slots.size(); ++i) {
     if (!choices[i].empty()) owners[i] = with_sharers(*slots[i], *choices[i][0], possible[i]);

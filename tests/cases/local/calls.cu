@@ -44,7 +44,7 @@ __global__ void escapes_in_capture(int* out) {
   out[threadIdx.x] = sums[3];
 }
 
-// A few bytes whose address is taken, and text for printf, are not worth a warning.
+// A few bytes whose address is taken, the maths library and text for printf are not worth a warning.
 __device__ __noinline__ void divide(int value, int* quotient, int* remainder) {
   *quotient = value / 7;
   *remainder = value % 7;
@@ -54,6 +54,12 @@ __global__ void scalars(int* out) {
   int quotient, remainder;
   divide(out[0], &quotient, &remainder);
   out[threadIdx.x] = quotient * remainder;
+}
+
+__global__ void rotates(float* out, float angle) {
+  const float u = threadIdx.x * cosf(angle) - threadIdx.y * sinf(angle);
+  const float v = threadIdx.y * cosf(angle) + threadIdx.x * sinf(angle);
+  out[threadIdx.x] = u * v;
 }
 
 __global__ void prints_text(const char* in) {

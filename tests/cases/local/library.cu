@@ -1,8 +1,6 @@
 // args: --device h100 -- --extended-lambda
 // judge: local-memory
 // Each lambda's array is named in the instantiation that holds it, and a library's own arrays are left alone.
-#include <curand_kernel.h>
-
 #include <cuda/std/array>
 
 template <class Body>
@@ -16,11 +14,15 @@ __global__ void standard_array(const int* keys, int* out) {
   out[threadIdx.x] = counts[keys[1] & 63];
 }
 
+#if __has_include(<curand_kernel.h>)
+#include <curand_kernel.h>
+
 __global__ void random_numbers(float* out) {
   curandState state;
   curand_init(1, threadIdx.x, 0, &state);
   out[threadIdx.x] = curand_uniform(&state);
 }
+#endif
 
 void run(const int* keys, int* out) {
   const auto on_host = [](int n) { return n * 32; };
