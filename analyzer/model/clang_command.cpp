@@ -61,15 +61,9 @@ Arguments architecture_macros(const ClangSetup& setup) {
   return macros;
 }
 
-// Without a toolkit to ask, Clang would look for the launch function of CUDA 9.
-Arguments without_clangs_cuda_headers() {
-  return {"-nocudainc", "--cuda-path=/nonexistent", "-Xclang", "-target-sdk-version=12.0", "-D__CUDACC__"};
-}
-
 // Both sides are parsed for the host's processor, which accepts more: types have the same layout on the device.
 Arguments nvcc_dialect(const Unit& unit, const ClangSetup& setup) {
-  Arguments arguments = without_clangs_cuda_headers();
-  add(arguments, {"--cuda-host-only", "-fgpu-rdc", "-U__CUDA__", "-D__NVCC__", "-nobuiltininc"});
+  Arguments arguments{"--cuda-host-only", "-fgpu-rdc", "-U__CUDA__", "-D__CUDACC__", "-D__NVCC__", "-nobuiltininc"};
   add(arguments, architecture_macros(setup));
   if (unit.relocatable) arguments.emplace_back("-D__CUDACC_RDC__");
   if (unit.device_debug) arguments.emplace_back("-D__CUDACC_DEBUG__");
@@ -82,18 +76,16 @@ Arguments nvcc_dialect(const Unit& unit, const ClangSetup& setup) {
 
 Arguments clang_dialect(const Unit& unit, const ClangSetup& setup) {
   Arguments arguments{setup.side == Side::device ? "--cuda-device-only" : "--cuda-host-only",
-                      "--cuda-gpu-arch=" + setup.architecture, "-Wno-unknown-cuda-version", "--no-cuda-version-check"};
+                      "--cuda-gpu-arch=" + setup.architecture};
   if (unit.relocatable) arguments.emplace_back("-fgpu-rdc");
   if (unit.toolchain.toolkit_root.empty()) {
-    add(arguments, without_clangs_cuda_headers());
-    add(arguments, {"-include", setup.prelude_folder + "/toolkit/cuda_runtime.h"});
+    add(arguments, {"-D__CUDACC__", "-include", setup.prelude_folder + "/toolkit/cuda_runtime.h"});
     return arguments;
   }
   // Some builds of Clang 22 lack a macro that the headers of CUDA 13.2 need.
-  add(arguments, {"--cuda-path=" + unit.toolchain.toolkit_root, "-D_NV_RSQRT_SPECIFIER=", "-idirafter",
-                  setup.prelude_folder + "/fallback"});
-  if (unit.toolchain.kind == CompilerKind::nvcc)
-    add(arguments, {"-include", setup.prelude_folder + "/clang_prelude.h"});
+  add(arguments, {"-D_NV_RSQRT_SPECIFIER=", "-idirafter", setup.prelude_folder + "/fallback", "-include"});
+  arguments.push_back(unit.toolchain.kind == CompilerKind::nvcc ? setup.prelude_folder + "/clang_prelude.h"
+                                                                : "__clang_cuda_runtime_wrapper.h");
   return arguments;
 }
 
@@ -102,6 +94,7 @@ Arguments clang_dialect(const Unit& unit, const ClangSetup& setup) {
 std::vector<PreludeFile> prelude_files() {
   std::vector<PreludeFile> files{
       {"nvcc_prelude.h", resource("nvcc_prelude.h")},
+      {"nvcc_built_ins.h", resource("nvcc_built_ins.h")},
       {"clang_prelude.h", resource("clang_prelude.h")},
       {"toolkit/cuda_runtime.h", resource("no_toolkit.h")},
       {"fallback/curand_mtgp32_kernel.h", "// Clang includes this whether or not cuRAND is installed.\n"},
@@ -113,7 +106,9 @@ std::vector<PreludeFile> prelude_files() {
 }
 
 Arguments clang_arguments_for(const Unit& unit, const ClangSetup& setup) {
-  Arguments arguments{"-x", "cuda", "-std=gnu++17", "-nocudalib", "-Wno-c++11-narrowing"};
+  Arguments arguments{"-x", "cuda", "-std=gnu++17", "-Wno-c++11-narrowing"};
+  // Clang recognises only some layouts of the toolkit, so it is given the headers and a version instead.
+  add(arguments, {"-nocudainc", "-nocudalib", "--cuda-path=/nonexistent", "-Xclang", "-target-sdk-version=12.0"});
   if (!setup.resource_folder.empty()) add(arguments, {"-resource-dir", setup.resource_folder});
   add(arguments, host_library(unit));
   if (unit.toolchain.kind == CompilerKind::nvcc) add(arguments, version_macros(unit));

@@ -24,6 +24,7 @@ namespace {
 const std::string own_folder = "/kernlint-prelude";
 const std::string precompiled_file = own_folder + "/precompiled.pch";
 const std::string empty_file = own_folder + "/empty.cu";
+const std::string includes_name = ".kernlint-includes.cu";
 
 // Clang's own headers lie near its library: beside it, or on Debian in a folder named after the version.
 std::string resource_folder() {
@@ -126,9 +127,12 @@ void ClangRun::keep_only_prelude() {
   });
 }
 
-void ClangRun::keep_only_start(llvm::StringRef text) {
-  replace_file(request_.unit.file, text);
-  compiler_->getPreprocessorOpts().GeneratePreamble = true;
+// They stand in a file of their own beside the unit's, where they find the same headers.
+void ClangRun::keep_only_includes(llvm::StringRef directives) {
+  const std::string path = std::filesystem::path(request_.unit.file).replace_filename(includes_name);
+  replace_file(path, directives);
+  clang::FrontendInputFile& input = compiler_->getFrontendOpts().Inputs.front();
+  input = {path, input.getKind()};
 }
 
 void ClangRun::load_precompiled(llvm::StringRef bytes, unsigned bytes_of_file_covered) {
@@ -185,7 +189,7 @@ std::vector<std::string> ClangRun::files_read() const {
   if (!compiler_->hasSourceManager()) return paths;
   const clang::SourceManager& sources = compiler_->getSourceManager();
   for (const auto& [file, content] : llvm::make_range(sources.fileinfo_begin(), sources.fileinfo_end())) {
-    if (is_below(file.getName(), own_folder)) continue;
+    if (is_below(file.getName(), own_folder) || file.getName().ends_with(includes_name)) continue;
     const llvm::StringRef opened = file.getFileEntry().tryGetRealPathName();
     paths.push_back(opened.empty() ? real_path(file.getName().str(), request_.unit.directory) : opened.str());
   }

@@ -24,7 +24,7 @@ class ClangRun {
 
   // Each changes what is read. The bytes of a precompiled header must outlive the run.
   void keep_only_prelude();
-  void keep_only_start(llvm::StringRef text);
+  void keep_only_includes(llvm::StringRef directives);
   void load_precompiled(llvm::StringRef bytes, unsigned bytes_of_file_covered);
 
   // Says whether there was a syntax tree to hand over.

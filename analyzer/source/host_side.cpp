@@ -178,10 +178,11 @@ bool host_side_differs(const ParsedUnit& device_side) {
            names_dependent_constant(*function->getBody(), dependence, device_side, seen);
   };
   bool found = llvm::any_of(on_host, differs);
+  llvm::DenseSet<const FunctionDecl*> called;
   CallGraph().explore(on_host, [&](const FunctionDecl& /*caller*/, const FunctionUse& use) {
     const FunctionDecl& callee = *use.function;
     if (found || device_side.space_of(callee) != Space::host_device || definition_of(&callee) == nullptr ||
-        device_side.in_library(callee.getLocation()) || !seen.insert(callee.getCanonicalDecl()).second) {
+        device_side.in_library(callee.getLocation()) || !called.insert(&callee).second) {
       return false;
     }
     found = may_give_a_size(callee) && differs(&callee);

@@ -1,9 +1,9 @@
 #include "source/precompiled.h"
 
 #include <clang/Basic/Version.h>
-#include <clang/Lex/Lexer.h>
 #include <fcntl.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -13,6 +13,7 @@
 #include <exception>
 #include <utility>
 
+#include "source/leading_includes.h"
 #include "support/codec.h"
 #include "support/descriptor.h"
 #include "support/digest.h"
@@ -45,14 +46,15 @@ FileStamp stamp(const std::string& path) {
   return {path, status.getSize(), status.getLastModificationTime().time_since_epoch().count()};
 }
 
-std::string key_of(const ParseRequest& request, Side side, const ClangRun& run, llvm::StringRef start) {
-  const std::string& file = start.empty() ? std::string() : request.unit.file;
+std::string key_of(const ParseRequest& request, Side side, const ClangRun& run, llvm::StringRef includes) {
+  const std::string folder = includes.empty() ? "" : llvm::sys::path::parent_path(request.unit.file).str();
   // Clang's own search path shows which standard library it chose, and what the environment added.
   const clang::HeaderSearchOptions& search = run.invocation().getHeaderSearchOpts();
   std::vector<std::string> parts = clang_arguments_for(request.unit, {request.architecture, "", Dialect::nvcc, side});
   for (const clang::HeaderSearchOptions::Entry& entry : search.UserEntries) parts.push_back(entry.Path);
   for (const PreludeFile& prelude : prelude_files()) parts.emplace_back(prelude.text);
-  return digest(encode(revision, clang::getClangFullVersion(), request.unit.toolchain.kind, parts, file, start.str()));
+  return digest(
+      encode(revision, clang::getClangFullVersion(), request.unit.toolchain.kind, parts, folder, includes.str()));
 }
 
 std::optional<PrecompiledHeader> load(const std::string& path) {
@@ -75,20 +77,19 @@ bool overlays_any(const ParseRequest& request, const std::vector<std::string>& f
                       [&](const Overlay& overlay) { return llvm::is_contained(files, overlay.file); });
 }
 
-void make(const std::string& path, ParseRequest request, Side side, llvm::StringRef start) {
+void make(const std::string& path, ParseRequest request, Side side, llvm::StringRef includes) {
   const llvm::sys::TimePoint<> began = std::chrono::system_clock::now();
   request.overlays.clear();
   ClangRun run(request, side);
-  if (start.empty()) {
+  if (includes.empty()) {
     run.keep_only_prelude();
   } else {
-    run.keep_only_start(start);
+    run.keep_only_includes(includes);
   }
   std::string entry = run.precompile().value_or("");
   const std::uint64_t header_bytes = entry.size();
   std::vector<FileStamp> stamps;
   for (const std::string& file : run.files_read()) {
-    if (file == request.unit.file) continue;
     stamps.push_back(stamp(file));
     const llvm::sys::TimePoint<> modified{std::chrono::nanoseconds(stamps.back().modified)};
     if (modified > began && modified < std::chrono::system_clock::now()) return;  // it changed while it was read
@@ -99,8 +100,8 @@ void make(const std::string& path, ParseRequest request, Side side, llvm::String
 }
 
 std::optional<PrecompiledHeader> load_or_make(const ParseRequest& request, Side side, const ClangRun& run,
-                                              llvm::StringRef start) {
-  const std::string stem = request.precompiled_folder + "/" + key_of(request, side, run, start);
+                                              llvm::StringRef includes) {
+  const std::string stem = request.precompiled_folder + "/" + key_of(request, side, run, includes);
   std::optional<PrecompiledHeader> header = load(stem + ".pch");
   if (!header) {
     // Units that start together wait for one of them to do the work. The lock goes when its holder dies.
@@ -109,23 +110,23 @@ std::optional<PrecompiledHeader> load_or_make(const ParseRequest& request, Side 
     flock(lock.number(), LOCK_EX);
     header = load(stem + ".pch");
     if (!header) {
-      make(stem + ".pch", request, side, start);
+      make(stem + ".pch", request, side, includes);
       header = load(stem + ".pch");
     }
   }
   if (!header || header->bytes.empty() || overlays_any(request, header->files)) return std::nullopt;
-  header->bytes_of_file_covered = start.size();
   return header;
 }
 
-// The whole lines of directives and comments that the file starts with.
-std::string leading_directives(const ParseRequest& request, const ClangRun& run) {
+std::optional<PrecompiledHeader> with_leading_includes(const ParseRequest& request, Side side, const ClangRun& run) {
   const auto overlay =
       llvm::find_if(request.overlays, [&](const Overlay& any) { return any.file == request.unit.file; });
-  const std::string text = overlay == request.overlays.end() ? read_file(request.unit.file) : overlay->text;
-  const clang::PreambleBounds bounds = clang::Lexer::ComputePreamble(text, run.invocation().getLangOpts());
-  const llvm::StringRef start = llvm::StringRef(text).take_front(bounds.Size);
-  return bounds.PreambleEndsAtStartOfLine && start.contains("include") ? start.str() : "";
+  const LeadingIncludes leading = leading_includes_of(
+      overlay == request.overlays.end() ? read_file(request.unit.file) : overlay->text, run.invocation().getLangOpts());
+  std::optional<PrecompiledHeader> header =
+      leading.bytes == 0 ? std::nullopt : load_or_make(request, side, run, leading.directives);
+  if (header) header->bytes_of_file_covered = leading.bytes;
+  return header;
 }
 
 }  // namespace
@@ -135,10 +136,9 @@ std::optional<PrecompiledHeader> precompiled_header_for(const ParseRequest& requ
     return std::nullopt;
   }
   try {
-    if (const std::string start = request.editing ? leading_directives(request, run) : ""; !start.empty()) {
-      if (auto header = load_or_make(request, side, run, start)) return header;
-    }
-    return load_or_make(request, side, run, "");
+    std::optional<PrecompiledHeader> header =
+        request.editing ? with_leading_includes(request, side, run) : std::nullopt;
+    return header ? std::move(header) : load_or_make(request, side, run, "");
   } catch (const std::exception&) {
     return std::nullopt;  // a full or read-only disk only costs time
   }

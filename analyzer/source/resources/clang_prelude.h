@@ -1,6 +1,25 @@
-// What nvcc declares and Clang's own CUDA headers do not. Read after those, by clangd and clang-tidy.
+// What nvcc declares and Clang's own CUDA headers do not. For clangd and clang-tidy.
 #pragma clang system_header
 
+// In place of Clang's, which cannot be copied. Its headers define the conversions.
+#define __CUDA_BUILTIN_VARS_H
+struct uint3;
+struct dim3;
+#define KERNLINT_BUILT_IN(name)                     \
+  struct __cuda_builtin_##name##_t {                \
+    unsigned x, y, z;                               \
+    __attribute__((device)) operator dim3() const;  \
+    __attribute__((device)) operator uint3() const; \
+  };                                                \
+  extern const __attribute__((device)) __cuda_builtin_##name##_t name;
+KERNLINT_BUILT_IN(threadIdx)
+KERNLINT_BUILT_IN(blockIdx)
+KERNLINT_BUILT_IN(blockDim)
+KERNLINT_BUILT_IN(gridDim)
+#undef KERNLINT_BUILT_IN
+__attribute__((device)) const int warpSize = 32;
+
+#include <__clang_cuda_runtime_wrapper.h>
 #include <math.h>
 
 #ifndef _CG_CLUSTER_INTRINSICS_AVAILABLE
@@ -10,9 +29,9 @@
 #undef __managed__
 #define __managed__ __attribute__((device, annotate("managed")))
 
-#define KERNLINT_HOST_MIN_MAX(Result, First, Second)                                             \
-  inline Result min(First a, Second b) { return Result(a) < Result(b) ? Result(a) : Result(b); } \
-  inline Result max(First a, Second b) { return Result(a) > Result(b) ? Result(a) : Result(b); }
+#define KERNLINT_HOST_MIN_MAX(Result, First, Second) \
+  Result min(First a, Second b);                     \
+  Result max(First a, Second b);
 #define KERNLINT_HOST_MIN_MAX_PAIR(Common, Other) \
   KERNLINT_HOST_MIN_MAX(Common, Common, Common)   \
   KERNLINT_HOST_MIN_MAX(Common, Common, Other)    \
@@ -43,3 +62,10 @@ KERNLINT_HINTED_STORE(__stwb)
 KERNLINT_HINTED_STORE(__stwt)
 #undef KERNLINT_HINTED_LOAD
 #undef KERNLINT_HINTED_STORE
+
+enum { __NV_ATOMIC_RELAXED, __NV_ATOMIC_CONSUME, __NV_ATOMIC_ACQUIRE, __NV_ATOMIC_RELEASE };
+enum { __NV_ATOMIC_ACQ_REL = __NV_ATOMIC_RELEASE + 1, __NV_ATOMIC_SEQ_CST };
+enum { __NV_THREAD_SCOPE_THREAD, __NV_THREAD_SCOPE_BLOCK, __NV_THREAD_SCOPE_CLUSTER };
+enum { __NV_THREAD_SCOPE_DEVICE = __NV_THREAD_SCOPE_CLUSTER + 1, __NV_THREAD_SCOPE_SYSTEM };
+
+#include "nvcc_built_ins.h"
