@@ -18,14 +18,16 @@ void check(RuleContext& context) {
     const std::int64_t bytes = *allocation.bytes.constant;
     const std::int64_t before = allocation.live_bytes - bytes;
     const std::string beside = before > 0 ? fmt::format(", with {} already allocated,", readable_bytes(before)) : "";
-    Finding& finding = context.report(Severity::error, allocation.where,
-                                      fmt::format("this allocation of {}{} does not fit in the {} of {}", readable_bytes(bytes), beside,
-                                                  readable_bytes(*card.memory_bytes), card.name));
+    Finding& finding =
+        context.report(Severity::error, allocation.where,
+                       fmt::format("this allocation of {}{} does not fit in the {} of {}", readable_bytes(bytes),
+                                   beside, readable_bytes(*card.memory_bytes), card.name));
     add_notes(finding, allocation.bytes.origin);
     add_notes(finding, allocation.others);
-    finding.advice = fmt::format("{}work in pieces of less than {}; device allocations do not overflow into the host's memory",
-                                 before > 0 ? "free what is no longer needed first, or " : "",
-                                 readable_bytes(before < *card.memory_bytes ? *card.memory_bytes - before : *card.memory_bytes));
+    finding.advice =
+        fmt::format("{}work in pieces of less than {}; device allocations do not overflow into the host's memory",
+                    before > 0 ? "free what is no longer needed first, or " : "",
+                    readable_bytes(before < *card.memory_bytes ? *card.memory_bytes - before : *card.memory_bytes));
   }
 }
 
@@ -33,7 +35,10 @@ void check(RuleContext& context) {
 
 template <>
 Rule define_rule<"device-memory-limit">() {
-  return {.id = "device-memory-limit", .severity = Severity::error, .summary = "The live device allocations pass the card's memory", .check = check};
+  return {.id = "device-memory-limit",
+          .severity = Severity::error,
+          .summary = "The live device allocations pass the card's memory",
+          .check = check};
 }
 
 }  // namespace kernlint

@@ -8,9 +8,10 @@ namespace {
 
 void check(RuleContext& context) {
   for (const HostAccess& access : context.program.flow.host_accesses) {
-    Finding& finding = context.report(Severity::warning, access.where,
-                                      fmt::format("host code dereferences {}, which points to device memory: the program will crash",
-                                                  access.pointer.empty() ? "a pointer" : fmt::format("'{}'", access.pointer)));
+    Finding& finding =
+        context.report(Severity::warning, access.where,
+                       fmt::format("host code dereferences {}, which points to device memory: the program will crash",
+                                   access.pointer.empty() ? "a pointer" : fmt::format("'{}'", access.pointer)));
     finding.subject = access.pointer;
     add_notes(finding, access.calls);
     finding.notes.push_back({access.allocated_at, fmt::format("the memory comes from {} here", access.allocator)});

@@ -32,11 +32,14 @@ std::string breaking_point(const Value& value, std::int64_t limit) {
   return fmt::format("fails from {} = {}", line.input, with_commas(first));
 }
 
-Finding& report(RuleContext& context, const Launch& launch, const std::string& side, const Value& value, const Limit& limit) {
-  const std::string input = value.follows->input.empty() ? "a run-time size" : fmt::format("'{}'", value.follows->input);
-  Finding& finding = context.report(Severity::note, launch,
-                                    fmt::format("{} of {} follows {} with no guard, so the launch {} ({})", side,
-                                                launched_kernel(launch.facts), input, breaking_point(value, limit.size), limit.reason));
+Finding& report(RuleContext& context, const Launch& launch, const std::string& side, const Value& value,
+                const Limit& limit) {
+  const std::string input =
+      value.follows->input.empty() ? "a run-time size" : fmt::format("'{}'", value.follows->input);
+  Finding& finding = context.report(
+      Severity::note, launch,
+      fmt::format("{} of {} follows {} with no guard, so the launch {} ({})", side, launched_kernel(launch.facts),
+                  input, breaking_point(value, limit.size), limit.reason));
   finding.subject = side;
   add_notes(finding, launch.facts.inner);
   add_notes(finding, value.origin);
@@ -84,8 +87,10 @@ void check_block(RuleContext& context, const Launch& launch) {
       limit = {side, fmt::format("{} allows {}", card.name, with_commas(side))};
     }
     if (limit.size == 0 || !is_at_risk(launch.facts.block[axis], limit.size)) continue;
-    Finding& finding = report(context, launch, fmt::format("block.{}", axis_names[axis]), launch.facts.block[axis], limit);
-    finding.advice = fmt::format("cap it at {} and let each thread loop, or check the size first", with_commas(limit.size));
+    Finding& finding =
+        report(context, launch, fmt::format("block.{}", axis_names[axis]), launch.facts.block[axis], limit);
+    finding.advice =
+        fmt::format("cap it at {} and let each thread loop, or check the size first", with_commas(limit.size));
   }
 }
 

@@ -17,12 +17,16 @@ void check_launch(RuleContext& context, const Launch& launch, const SourceKernel
     if (argument.memory != MemoryKind::pageable || !parameter.dereferenced) continue;
     Finding& finding = context.report(
         Severity::warning, launch,
-        fmt::format("{} points to pageable host memory, and '{}' dereferences it as '{}': on most systems that is an illegal address",
-                    argument.text.empty() ? fmt::format("argument {}", i + 1) : fmt::format("'{}'", argument.text), kernel.name, parameter.name));
+        fmt::format("{} points to pageable host memory, and '{}' dereferences it as '{}': on most systems that is an "
+                    "illegal address",
+                    argument.text.empty() ? fmt::format("argument {}", i + 1) : fmt::format("'{}'", argument.text),
+                    kernel.name, parameter.name));
     finding.subject = parameter.name;
     add_notes(finding, launch.facts.inner);
-    if (!argument.allocated_at.file.empty()) finding.notes.push_back({argument.allocated_at, "the memory comes from here"});
-    finding.advice = "copy the data into memory from cudaMalloc, or allocate it with cudaMallocManaged or cudaMallocHost";
+    if (!argument.allocated_at.file.empty())
+      finding.notes.push_back({argument.allocated_at, "the memory comes from here"});
+    finding.advice =
+        "copy the data into memory from cudaMalloc, or allocate it with cudaMallocManaged or cudaMallocHost";
   }
 }
 
@@ -37,7 +41,9 @@ void check(RuleContext& context) {
 
 template <>
 Rule define_rule<"host-pointer-on-device">() {
-  return {.id = "host-pointer-on-device", .summary = "Pageable host memory is passed to a kernel that dereferences it", .check = check};
+  return {.id = "host-pointer-on-device",
+          .summary = "Pageable host memory is passed to a kernel that dereferences it",
+          .check = check};
 }
 
 }  // namespace kernlint

@@ -28,12 +28,16 @@ bool fits(const Dimensions& dimensions, const std::array<std::int64_t, 3>& limit
 bool looks_swapped(const LaunchFacts& launch, const Architecture& limits) {
   const auto blocks = volume(launch.grid);
   const auto threads = volume(launch.block);
-  const bool plausible_block = blocks && *blocks >= warp_size && *blocks % warp_size == 0 && *blocks <= limits.threads_per_block;
-  if (!plausible_block || !threads || !fits(launch.grid, limits.max_block) || !fits(launch.block, limits.max_grid)) return false;
-  const auto mentions = [](const Value& value, std::string_view word) { return value.text.find(word) != std::string::npos; };
+  const bool plausible_block =
+      blocks && *blocks >= warp_size && *blocks % warp_size == 0 && *blocks <= limits.threads_per_block;
+  if (!plausible_block || !threads || !fits(launch.grid, limits.max_block) || !fits(launch.block, limits.max_grid))
+    return false;
+  const auto mentions = [](const Value& value, std::string_view word) {
+    return value.text.find(word) != std::string::npos;
+  };
   if (mentions(launch.block[0], "hreads") || mentions(launch.grid[0], "rid")) return false;
-  return mentions(launch.grid[0], "hreads") || mentions(launch.block[0], "rid") || *threads > 2 * limits.threads_per_block ||
-         *threads % warp_size != 0;
+  return mentions(launch.grid[0], "hreads") || mentions(launch.block[0], "rid") ||
+         *threads > 2 * limits.threads_per_block || *threads % warp_size != 0;
 }
 
 std::string advice_for_block(const LaunchFacts& launch, const Architecture& limits) {
@@ -42,8 +46,8 @@ std::string advice_for_block(const LaunchFacts& launch, const Architecture& limi
                        amount_of(launch.block, "block"), amount_of(launch.grid, "thread"));
   }
   const std::int64_t factor = (least_volume(launch.block) - 1) / limits.threads_per_block + 1;
-  return fmt::format("use at most {} to a block, and {} times as many blocks", counted(limits.threads_per_block, "thread"),
-                     with_commas(factor));
+  return fmt::format("use at most {} to a block, and {} times as many blocks",
+                     counted(limits.threads_per_block, "thread"), with_commas(factor));
 }
 
 std::string advice_for_grid(std::size_t axis, std::int64_t size, const Architecture& limits) {
@@ -69,7 +73,8 @@ class LaunchCheck {
 
  private:
   Finding& report(std::string subject, const std::string& fault) {
-    Finding& finding = context_.report(Severity::error, launch_, fmt::format("{} is launched with {}", launched_kernel(launch_.facts), fault));
+    Finding& finding = context_.report(Severity::error, launch_,
+                                       fmt::format("{} is launched with {}", launched_kernel(launch_.facts), fault));
     finding.subject = std::move(subject);
     add_notes(finding, launch_.facts.inner);
     return finding;
@@ -81,11 +86,17 @@ class LaunchCheck {
       // Far more likely a small negative number than a size of four thousand million.
       const bool negative = side.constant > unsigned_span - (1 << 20) && side.constant < unsigned_span;
       if (side.constant != 0 && !negative) continue;
-      const std::string size = negative ? fmt::format("{}, which wraps to {}", with_commas(*side.constant - unsigned_span), with_commas(*side.constant)) : "0";
-      Finding& finding = report(part, fmt::format("{}.{} = {}; every dimension must be at least 1", part, axis_names[axis], size));
+      const std::string size = negative
+                                   ? fmt::format("{}, which wraps to {}", with_commas(*side.constant - unsigned_span),
+                                                 with_commas(*side.constant))
+                                   : "0";
+      Finding& finding =
+          report(part, fmt::format("{}.{} = {}; every dimension must be at least 1", part, axis_names[axis], size));
       add_notes(finding, side.origin);
-      finding.advice = "round the division up, as in (items + threads - 1) / threads, and skip the launch when there is no work";
-      if (side.text.find('/') == std::string::npos && (negative || part == std::string_view("block"))) finding.advice = "make it at least 1, or skip the launch";
+      finding.advice =
+          "round the division up, as in (items + threads - 1) / threads, and skip the launch when there is no work";
+      if (side.text.find('/') == std::string::npos && (negative || part == std::string_view("block")))
+        finding.advice = "make it at least 1, or skip the launch";
       return true;
     }
     return false;
@@ -94,14 +105,16 @@ class LaunchCheck {
   void check_block() {
     const Dimensions& block = launch_.facts.block;
     if (least_volume(block) > limits_.threads_per_block) {
-      Finding& finding = report("block", fmt::format("{} to a block; {} allows {}", amount_of(block, "thread"), card_.name, with_commas(limits_.threads_per_block)));
+      Finding& finding = report("block", fmt::format("{} to a block; {} allows {}", amount_of(block, "thread"),
+                                                     card_.name, with_commas(limits_.threads_per_block)));
       add_origins(finding, block);
       finding.advice = advice_for_block(launch_.facts, limits_);
       return;
     }
     for (std::size_t axis = 0; axis < block.size(); ++axis) {
       if (Finding* finding = check_side("block", axis, block[axis], limits_.max_block[axis])) {
-        finding->advice = fmt::format("use at most {} in {}, and put the longest side in x", with_commas(limits_.max_block[axis]), axis_names[axis]);
+        finding->advice = fmt::format("use at most {} in {}, and put the longest side in x",
+                                      with_commas(limits_.max_block[axis]), axis_names[axis]);
       }
     }
   }
@@ -118,7 +131,8 @@ class LaunchCheck {
   Finding* check_side(const char* part, std::size_t axis, const Value& side, std::int64_t limit) {
     if (least_of(side) <= limit) return nullptr;
     const std::string name = fmt::format("{}.{}", part, axis_names[axis]);
-    Finding& finding = report(name, fmt::format("{} {} {}; {} allows {}", name, side.constant ? "=" : ">=", with_commas(*least_of(side)), card_.name, with_commas(limit)));
+    Finding& finding = report(name, fmt::format("{} {} {}; {} allows {}", name, side.constant ? "=" : ">=",
+                                                with_commas(*least_of(side)), card_.name, with_commas(limit)));
     add_notes(finding, side.origin);
     return &finding;
   }
@@ -139,7 +153,10 @@ void check(RuleContext& context) {
 
 template <>
 Rule define_rule<"invalid-launch">() {
-  return {.id = "invalid-launch", .severity = Severity::error, .summary = "A grid or block dimension is zero or past the card's limit", .check = check};
+  return {.id = "invalid-launch",
+          .severity = Severity::error,
+          .summary = "A grid or block dimension is zero or past the card's limit",
+          .check = check};
 }
 
 }  // namespace kernlint

@@ -18,14 +18,17 @@ Severity severity_of(const Program& program, const CompiledKernel& compiled) {
 bool check_bounds(RuleContext& context, const Launch& launch, const Kernel& kernel) {
   const auto bound = thread_bound_of(kernel);
   if (!bound || least_volume(launch.facts.block) <= *bound) return false;
-  Finding& finding = context.report(Severity::error, launch,
-                                    fmt::format("'{}' is launched with {} to a block, but its launch bounds allow {}", kernel.name,
-                                                amount_of(launch.facts.block, "thread"), with_commas(*bound)));
+  Finding& finding =
+      context.report(Severity::error, launch,
+                     fmt::format("'{}' is launched with {} to a block, but its launch bounds allow {}", kernel.name,
+                                 amount_of(launch.facts.block, "thread"), with_commas(*bound)));
   finding.subject = "bounds";
   add_notes(finding, launch.facts.inner);
   add_origins(finding, launch.facts.block);
-  if (kernel.source && kernel.source->bounds) finding.notes.push_back({kernel.source->bounds->where, "the launch bounds are here"});
-  finding.advice = fmt::format("use at most {} to a block, or raise the bounds to {}", counted(*bound, "thread"), with_commas(least_volume(launch.facts.block)));
+  if (kernel.source && kernel.source->bounds)
+    finding.notes.push_back({kernel.source->bounds->where, "the launch bounds are here"});
+  finding.advice = fmt::format("use at most {} to a block, or raise the bounds to {}", counted(*bound, "thread"),
+                               with_commas(least_volume(launch.facts.block)));
   return true;
 }
 
@@ -37,14 +40,16 @@ bool check_registers(RuleContext& context, const Launch& launch, const Kernel& k
   if (threads <= largest) return false;
   Finding& finding = context.report(
       severity_of(context.program, *kernel.compiled), launch,
-      fmt::format("'{}' is launched with {} to a block, but at {} to a thread the {} registers of a block on {} hold only {}", kernel.name,
-                  amount_of(launch.facts.block, "thread"), counted(resources.registers, "register"),
-                  with_commas(card.architecture.registers_per_block), card.name, counted(largest, "thread")));
+      fmt::format(
+          "'{}' is launched with {} to a block, but at {} to a thread the {} registers of a block on {} hold only {}",
+          kernel.name, amount_of(launch.facts.block, "thread"), counted(resources.registers, "register"),
+          with_commas(card.architecture.registers_per_block), card.name, counted(largest, "thread")));
   finding.subject = "registers";
   add_notes(finding, launch.facts.inner);
   add_origins(finding, launch.facts.block);
-  finding.advice = fmt::format("use at most {} to a block, or give the kernel __launch_bounds__({}) so that the compiler uses fewer registers",
-                               counted(largest, "thread"), threads);
+  finding.advice = fmt::format(
+      "use at most {} to a block, or give the kernel __launch_bounds__({}) so that the compiler uses fewer registers",
+      counted(largest, "thread"), threads);
   return true;
 }
 
@@ -65,13 +70,16 @@ void check_residency(RuleContext& context, const Launch& launch, const Kernel* k
   const bool whatever_the_kernel = blocks > per_sm({}) * *card.sm_count;
   Finding& finding = context.report(
       whatever_the_kernel || compiled == nullptr ? Severity::error : severity_of(context.program, *compiled), launch,
-      fmt::format("{} is launched cooperatively with {}, but {} holds {} at once ({} on each of {})", launched_kernel(facts),
-                  amount_of(facts.grid, "block"), card.name, with_commas(held * *card.sm_count), held, counted(*card.sm_count, "SM")));
+      fmt::format("{} is launched cooperatively with {}, but {} holds {} at once ({} on each of {})",
+                  launched_kernel(facts), amount_of(facts.grid, "block"), card.name, with_commas(held * *card.sm_count),
+                  held, counted(*card.sm_count, "SM")));
   finding.subject = "cooperative";
   add_notes(finding, facts.inner);
   add_origins(finding, facts.grid);
-  finding.advice = fmt::format("launch at most {} and loop over the rest; cudaOccupancyMaxActiveBlocksPerMultiprocessor gives the figure for any card",
-                               counted(held * *card.sm_count, "block"));
+  finding.advice = fmt::format(
+      "launch at most {} and loop over the rest; cudaOccupancyMaxActiveBlocksPerMultiprocessor gives the figure for "
+      "any card",
+      counted(held * *card.sm_count, "block"));
 }
 
 void check(RuleContext& context) {
@@ -90,10 +98,11 @@ void check(RuleContext& context) {
 
 template <>
 Rule define_rule<"launch-resources">() {
-  return {.id = "launch-resources",
-          .severity = Severity::error,
-          .summary = "A block needs more registers or threads than the kernel may have, or a cooperative grid does not fit",
-          .check = check};
+  return {
+      .id = "launch-resources",
+      .severity = Severity::error,
+      .summary = "A block needs more registers or threads than the kernel may have, or a cooperative grid does not fit",
+      .check = check};
 }
 
 }  // namespace kernlint

@@ -51,8 +51,9 @@ class LaunchCheck {
       needed += fmt::format(" and {} of static", bytes_of(fixed_));
     }
     const bool rests_on_figures = context_.program.target.approximate && dynamic_ <= limit;
-    Finding& finding = context_.report(rests_on_figures ? Severity::warning : Severity::error, launch_,
-                                       fmt::format("{} is launched with {}, but {}", launched_kernel(facts), needed, fault));
+    Finding& finding =
+        context_.report(rests_on_figures ? Severity::warning : Severity::error, launch_,
+                        fmt::format("{} is launched with {}, but {}", launched_kernel(facts), needed, fault));
     add_notes(finding, facts.inner);
     add_notes(finding, facts.dynamic_shared_bytes.origin);
     return finding;
@@ -61,26 +62,35 @@ class LaunchCheck {
   void report_card_limit() {
     const std::int64_t limit = card_.architecture.shared_opt_in;
     Finding& finding = report(limit, fmt::format("{} gives a block at most {}", card_.name, bytes_of(limit)));
-    finding.advice = fixed_ >= limit ? "use smaller __shared__ arrays"
-                                     : fmt::format("ask for at most {}: use a smaller tile on this card", bytes_of(limit - fixed_));
+    finding.advice = fixed_ >= limit
+                         ? "use smaller __shared__ arrays"
+                         : fmt::format("ask for at most {}: use a smaller tile on this card", bytes_of(limit - fixed_));
   }
 
   void report_missing_opt_in() {
     const std::int64_t limit = card_.architecture.shared_per_block;
     Finding& finding = report(limit, fmt::format("a block gets {} unless the kernel opts in to more", bytes_of(limit)));
-    if (!opt_in_.where.file.empty()) finding.notes.push_back({opt_in_.where, "this opts in another instantiation; each needs its own call"});
-    finding.advice = fmt::format("call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize first ({} allows {}), or ask for at most {}",
-                                 card_.name, bytes_of(card_.architecture.shared_opt_in), bytes_of(limit - fixed_));
+    if (!opt_in_.where.file.empty())
+      finding.notes.push_back({opt_in_.where, "this opts in another instantiation; each needs its own call"});
+    finding.advice = fmt::format(
+        "call cudaFuncSetAttribute with cudaFuncAttributeMaxDynamicSharedMemorySize first ({} allows {}), or ask for "
+        "at most {}",
+        card_.name, bytes_of(card_.architecture.shared_opt_in), bytes_of(limit - fixed_));
     if (opt_in_.addition) {
-      finding.fixes.push_back({.title = "opt in with cudaFuncSetAttribute before the launch", .edits = {*opt_in_.addition}, .goal = FixGoal::finding_gone, .safe = true});
+      finding.fixes.push_back({.title = "opt in with cudaFuncSetAttribute before the launch",
+                               .edits = {*opt_in_.addition},
+                               .goal = FixGoal::finding_gone,
+                               .safe = true});
     }
   }
 
   void report_refused_opt_in() {
     const Architecture& limits = card_.architecture;
-    Finding& finding = report(limits.shared_per_block, fmt::format("{} refuses its opt-in, so a block gets {}", card_.name, bytes_of(limits.shared_per_block)));
+    Finding& finding = report(limits.shared_per_block, fmt::format("{} refuses its opt-in, so a block gets {}",
+                                                                   card_.name, bytes_of(limits.shared_per_block)));
     finding.notes.push_back({opt_in_.where, fmt::format("this call asks for {} and fails", bytes_of(*opt_in_.bytes))});
-    finding.advice = fmt::format("opt in to at most {}; static shared memory counts against the card's limit", bytes_of(limits.shared_opt_in - fixed_));
+    finding.advice = fmt::format("opt in to at most {}; static shared memory counts against the card's limit",
+                                 bytes_of(limits.shared_opt_in - fixed_));
   }
 
   void report_small_opt_in() {

@@ -11,8 +11,9 @@ void check(RuleContext& context) {
     if (!launch.facts.unchecked || launch.facts.in_library) continue;
     Finding& finding = context.report(
         Severity::note, launch,
-        fmt::format("nothing reads the status of the launch of {}, so if it is refused the program goes on without its results",
-                    launched_kernel(launch.facts)));
+        fmt::format(
+            "nothing reads the status of the launch of {}, so if it is refused the program goes on without its results",
+            launched_kernel(launch.facts)));
     add_notes(finding, launch.facts.inner);
     finding.advice = "check cudaGetLastError() after it; cudaDeviceSynchronize() does not report a refused launch";
   }
@@ -22,7 +23,10 @@ void check(RuleContext& context) {
 
 template <>
 Rule define_rule<"unchecked-launch">() {
-  return {.id = "unchecked-launch", .severity = Severity::note, .summary = "Nothing reads a launch's status", .check = check};
+  return {.id = "unchecked-launch",
+          .severity = Severity::note,
+          .summary = "Nothing reads a launch's status",
+          .check = check};
 }
 
 }  // namespace kernlint

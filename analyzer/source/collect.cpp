@@ -10,9 +10,9 @@
 
 #include "source/body_index.h"
 #include "source/call_graph.h"
+#include "source/flow/analysis.h"
 #include "source/indexing/built_ins.h"
 #include "source/indexing/walker.h"
-#include "source/flow/analysis.h"
 #include "source/locals/variables.h"
 #include "source/syntax.h"
 #include "source/wrong_side.h"

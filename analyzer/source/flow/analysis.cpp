@@ -36,7 +36,8 @@ class Scheduler {
     std::ranges::stable_partition(functions, [](const clang::FunctionDecl* function) { return function->isMain(); });
     for (const clang::FunctionDecl* function : functions) {
       const bool only_called_here = graph_.is_called(*function) && !graph_.is_address_taken(*function);
-      if (survey_.is_exported(*function) || (!only_called_here && !ledger_.entered.contains(function))) walk(*function, false);
+      if (survey_.is_exported(*function) || (!only_called_here && !ledger_.entered.contains(function)))
+        walk(*function, false);
     }
     for (const clang::FunctionDecl* function : functions) {
       const Summary& summary = graph_.of(*function);
@@ -65,7 +66,8 @@ class Scheduler {
   void walk_once(const clang::FunctionDecl& function, bool unreachable) {
     if (!walked_.insert(&function).second) return;
     const bool thrifty = spent_ > walks_at_full_budget * budget_;
-    const std::int64_t steps = thrifty ? std::min(budget_, least_steps + steps_per_node * graph_.of(function).size) : budget_;
+    const std::int64_t steps =
+        thrifty ? std::min(budget_, least_steps + steps_per_node * graph_.of(function).size) : budget_;
     spent_ += Interpreter(survey_, {&function, unreachable, static_cast<int>(steps)}).run();
   }
 

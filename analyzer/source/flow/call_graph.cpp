@@ -25,13 +25,19 @@ unsigned effects_of(const clang::FunctionDecl& library_function) {
   const Api api = classify_api(api_name(library_function));
   if (is_launch(api)) return launches | uses_runtime;
   switch (api) {
-    case Api::set_attribute: return uses_runtime | configures;
+    case Api::set_attribute:
+      return uses_runtime | configures;
     case Api::allocate_device:
-    case Api::allocate_pitched: return uses_runtime | allocates;
-    case Api::release: return uses_runtime | releases;
-    case Api::register_host: return uses_runtime | registers_host;
-    case Api::none: break;
-    default: return uses_runtime;
+    case Api::allocate_pitched:
+      return uses_runtime | allocates;
+    case Api::release:
+      return uses_runtime | releases;
+    case Api::register_host:
+      return uses_runtime | registers_host;
+    case Api::none:
+      break;
+    default:
+      return uses_runtime;
   }
   if (library_function.getOverloadedOperator() == clang::OO_Call && standard_class(library_function) == "function") {
     return calls_indirectly;

@@ -27,8 +27,8 @@ enum Effect : unsigned {
 
 struct Summary {
   unsigned effects = 0;
-  int size = 0;    // in nodes of the syntax tree
-  int weight = 0;  // with the functions that it calls
+  int size = 0;               // in nodes of the syntax tree
+  int weight = 0;             // with the functions that it calls
   bool leaves_early = false;  // it has a break, return or goto
   llvm::SmallSetVector<const clang::FunctionDecl*, 4> callees;
   std::vector<const clang::Expr*> launch_sites;
@@ -59,7 +59,9 @@ class CallGraph {
   [[nodiscard]] bool is_address_taken(const clang::FunctionDecl& f) const { return address_taken_.contains(&f); }
 
   [[nodiscard]] bool is_changed(const clang::VarDecl& global) const { return changed_.contains(&global); }
-  [[nodiscard]] bool is_changed_outside_main(const clang::VarDecl& v) const { return changed_outside_main_.contains(&v); }
+  [[nodiscard]] bool is_changed_outside_main(const clang::VarDecl& v) const {
+    return changed_outside_main_.contains(&v);
+  }
   [[nodiscard]] unsigned effects_before_main() const { return before_main_; }
   [[nodiscard]] unsigned all_effects() const { return all_effects_; }
   [[nodiscard]] int launching_size() const { return launching_size_; }

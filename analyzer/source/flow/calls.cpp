@@ -23,11 +23,20 @@ constexpr int largest_library_function = 150;
 
 // Plain values and views, whose code is short and has no effect that cannot be followed.
 bool is_value_code(const clang::FunctionDecl& function) {
-  static constexpr std::array<llvm::StringLiteral, 10> classes{"array",          "pair",      "tuple",      "_Tuple_impl",      "_Head_base",
-                                                               "__normal_iterator", "__array_traits", "reference_wrapper", "initializer_list", "span"};
+  static constexpr std::array<llvm::StringLiteral, 10> classes{"array",
+                                                               "pair",
+                                                               "tuple",
+                                                               "_Tuple_impl",
+                                                               "_Head_base",
+                                                               "__normal_iterator",
+                                                               "__array_traits",
+                                                               "reference_wrapper",
+                                                               "initializer_list",
+                                                               "span"};
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
   if (method != nullptr && llvm::is_contained(classes, plain_name(method->getParent()))) return true;
-  if (method != nullptr && method->getParent()->hasDefinition() && !method->getParent()->hasTrivialDestructor()) return false;
+  if (method != nullptr && method->getParent()->hasDefinition() && !method->getParent()->hasTrivialDestructor())
+    return false;
   for (const clang::DeclContext* scope = function.getDeclContext(); scope != nullptr; scope = scope->getParent()) {
     if (plain_name(dyn_cast<clang::NamespaceDecl>(scope)) == "chrono") return false;
   }
@@ -41,9 +50,11 @@ int Interpreter::run() {
   globals_are_fresh_ = function.isMain();
   apply_effects(function.isMain() ? graph_.effects_before_main() : calls_unseen);
   Call call{.callee = &function, .result = function.getReturnType()};
-  if (llvm::isa<clang::CXXMethodDecl>(function)) call.self = {terms_.symbol(pointer_type, from_input, Range{1, whole(pointer_type).high})};
+  if (llvm::isa<clang::CXXMethodDecl>(function))
+    call.self = {terms_.symbol(pointer_type, from_input, Range{1, whole(pointer_type).high})};
   follow(call, function);
-  const bool has_unseen_callers = scene_.survey.is_exported(function) || graph_.is_called(function) || graph_.is_address_taken(function) ||
+  const bool has_unseen_callers = scene_.survey.is_exported(function) || graph_.is_called(function) ||
+                                  graph_.is_address_taken(function) ||
                                   !scene_.survey.unit.context().getSourceManager().isInMainFile(function.getLocation());
   if (has_unseen_callers && machine_.now.live) scene_.timeline.check_status();
   runtime_.launches.report();
@@ -86,7 +97,8 @@ Datum Interpreter::evaluate_call(const clang::CallExpr& site, Datum into) {
   if (call.callee == nullptr) {
     if (site.getCallee()->getType()->isPlaceholderType()) return evaluate_unknown(site, into);
     target = evaluate(site.getCallee());
-  } else if (method != nullptr && llvm::isa<clang::CXXOperatorCallExpr>(site) && !method->isExplicitObjectMemberFunction()) {
+  } else if (method != nullptr && llvm::isa<clang::CXXOperatorCallExpr>(site) &&
+             !method->isExplicitObjectMemberFunction()) {
     call.self = evaluate(arguments.consume_front());
   } else if (member != nullptr) {
     call.self = evaluate(member->getBase());
@@ -131,10 +143,13 @@ Datum Interpreter::call_method(Call& call, bool dispatches) {
     const auto bodies = call_operators(*method->getParent());
     return bodies.size() == 1 ? Datum{terms_.function(*bodies[0])} : scene_.unknown(call.result, call.into, from_lost);
   }
-  if (!method->isVirtual() || !dispatches || method->hasAttr<clang::FinalAttr>() || graph_.is_library(*method)) return invoke(call);
+  if (!method->isVirtual() || !dispatches || method->hasAttr<clang::FinalAttr>() || graph_.is_library(*method))
+    return invoke(call);
   const Term* self = machine_.resolve(call.self);
-  const clang::CXXRecordDecl* record = self->op == Op::address && self->a == nullptr && self->value == 0 ? self->object->record : nullptr;
-  const bool related = record != nullptr && (record == method->getParent() || record->isDerivedFrom(method->getParent()));
+  const clang::CXXRecordDecl* record =
+      self->op == Op::address && self->a == nullptr && self->value == 0 ? self->object->record : nullptr;
+  const bool related =
+      record != nullptr && (record == method->getParent() || record->isDerivedFrom(method->getParent()));
   const clang::CXXMethodDecl* chosen = related ? method->getCorrespondingMethodInClass(record) : nullptr;
   if (chosen == nullptr) return call_unseen(call, Unseen::unknown);
   call.callee = chosen;
@@ -165,15 +180,17 @@ Datum Interpreter::call_library(Call& call) {
     return call_pointer(call, machine_.load(call.self, pointer_type).term);
   }
   // These may let go of device memory that the container owned.
-  const bool replaces = callee.getOverloadedOperator() == clang::OO_Equal ||
-                        llvm::is_contained<std::initializer_list<llvm::StringRef>>({"reset", "clear", "resize"}, plain_name(&callee));
+  const bool replaces =
+      callee.getOverloadedOperator() == clang::OO_Equal ||
+      llvm::is_contained<std::initializer_list<llvm::StringRef>>({"reset", "clear", "resize"}, plain_name(&callee));
   if (replaces && !owner.empty() && call.self && scene_.has_device_memory) {
     for (const Datum inner : machine_.reachable_from(call.self)) runtime_.may_release(inner);
   }
   if (const Datum result = call_container(scene_, call)) return result;
   if (const Datum result = call_library_function(scene_, call)) return result;
   const clang::FunctionDecl* definition = is_value_code(callee) ? definition_of(&callee) : nullptr;
-  if (definition != nullptr && graph_.of(*definition).size <= largest_library_function && is_worth_following(call, *definition)) {
+  if (definition != nullptr && graph_.of(*definition).size <= largest_library_function &&
+      is_worth_following(call, *definition)) {
     return follow(call, *definition);
   }
   return call_unseen(call, is_standard(callee) ? Unseen::standard : Unseen::library);
@@ -186,9 +203,12 @@ bool Interpreter::is_worth_following(const Call& call, const clang::FunctionDecl
   for (const Caller* caller = frame_->caller; caller != nullptr; caller = caller->outer, ++depth) {
     if (caller->function == &definition) ++recursion;
   }
-  if (depth >= deepest_call || definition.hasAttr<clang::CUDAGlobalAttr>() || steps_ > 8 * scene_.entry.steps) return false;
+  if (depth >= deepest_call || definition.hasAttr<clang::CUDAGlobalAttr>() || steps_ > 8 * scene_.entry.steps)
+    return false;
   if (recursion >= most_recursion) {
-    const auto is_known = [&](const Operand& operand) { return !operand.is_place && operand.datum.term->is_constant(); };
+    const auto is_known = [&](const Operand& operand) {
+      return !operand.is_place && operand.datum.term->is_constant();
+    };
     const bool folds = !summary.matters() && !is_tired() && llvm::all_of(call.operands, is_known);
     if (!folds || recursion >= most_constant_recursion) return false;
   }
@@ -210,7 +230,8 @@ Datum Interpreter::follow(const Call& call, const clang::FunctionDecl& definitio
   for (const auto [index, parameter] : llvm::enumerate(definition.parameters())) {
     bind_parameter(*parameter, index < call.operands.size() ? &call.operands[index] : nullptr, call.where);
   }
-  if (clang::isLambdaCallOperator(&definition) && call.self) bind_captures(*llvm::cast<clang::CXXMethodDecl>(definition).getParent());
+  if (clang::isLambdaCallOperator(&definition) && call.self)
+    bind_captures(*llvm::cast<clang::CXXMethodDecl>(definition).getParent());
   if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&definition)) run_initialisers(*constructor);
   execute(definition.getBody());
   machine_.merge(frame.returns);
@@ -239,7 +260,8 @@ void Interpreter::bind_parameter(const clang::ParmVarDecl& parameter, const Oper
     place = scene_.unknown(value_type, {}, operand != nullptr ? from_lost : from_input);
   } else {
     const bool given = operand != nullptr && layout_.scalar(operand->type);
-    Datum value = given ? machine_.convert(scene_.value_of(*operand), *scalar) : scene_.unknown(value_type, {}, from_input);
+    Datum value =
+        given ? machine_.convert(scene_.value_of(*operand), *scalar) : scene_.unknown(value_type, {}, from_input);
     if (value_type->isIntegralOrEnumerationType()) {
       const bool spelled = given && operand->written != nullptr && operand->written->getSourceRange().isValid();
       value = named(value, Step::passed, spelled ? operand->written->getSourceRange() : call, &parameter);
@@ -254,7 +276,8 @@ void Interpreter::bind_captures(const clang::CXXRecordDecl& closure) {
   const Datum self = std::exchange(frame_->self, {});
   for (const auto [capture, field] : llvm::zip(closure.captures(), closure.fields())) {
     Datum place = scene_.field(self, *field).datum;
-    const bool indirect = field->getType()->isReferenceType() || (capture.capturesThis() && field->getType()->isPointerType());
+    const bool indirect =
+        field->getType()->isReferenceType() || (capture.capturesThis() && field->getType()->isPointerType());
     if (indirect) place = machine_.load(place, pointer_type);
     if (capture.capturesThis()) frame_->self = place;
     if (!capture.capturesVariable()) continue;
@@ -272,7 +295,8 @@ void Interpreter::run_initialisers(const clang::CXXConstructorDecl& constructor)
     if (const clang::FieldDecl* field = initialiser->getAnyMember()) {
       Datum place = frame_->self;
       if (const clang::IndirectFieldDecl* nested = initialiser->getIndirectMember()) {
-        for (const clang::NamedDecl* link : nested->chain().drop_back()) place = scene_.field(place, *llvm::cast<clang::FieldDecl>(link)).datum;
+        for (const clang::NamedDecl* link : nested->chain().drop_back())
+          place = scene_.field(place, *llvm::cast<clang::FieldDecl>(link)).datum;
       }
       initialise(scene_.field(place, *field).datum, field->getType(), value, field);
     } else if (initialiser->isDelegatingInitializer()) {

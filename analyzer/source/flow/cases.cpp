@@ -78,7 +78,8 @@ class CaseFinder {
   void expand(const Path* path, bool one_is_enough, std::vector<const Path*>& leaves, int& fuel) {
     if ((one_is_enough && !leaves.empty()) || --fuel < 0) return;
     const Term* condition = nullptr;
-    for (const Term* known : related_) condition = condition != nullptr ? condition : open_alternative(known, true, path);
+    for (const Term* known : related_)
+      condition = condition != nullptr ? condition : open_alternative(known, true, path);
     if (condition == nullptr) {
       leaves.push_back(path);
       return;
@@ -192,8 +193,9 @@ bool is_tested(Machine& machine, const Path* path, Datum constant) {
   for (const Term* condition : tests_on(path)) {
     walk(condition, [&](const Term* part) {
       // A loop's own bound is no limit on what it does, and a comparison of known values is no mystery.
-      const bool is_open = part->op == Op::symbol || (part->op == Op::less && !(machine.solver.constant(part->a, path) &&
-                                                                                 machine.solver.constant(part->b, path)));
+      const bool is_open =
+          part->op == Op::symbol ||
+          (part->op == Op::less && !(machine.solver.constant(part->a, path) && machine.solver.constant(part->b, path)));
       if (is_open && (part->sources & from_loop) == 0) {
         collect_origins(part->tested, tested);
         found = found || compares_with_unseen(part, constant.term, machine, path);

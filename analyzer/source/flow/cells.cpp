@@ -34,7 +34,8 @@ Cell CellEditor::clip(const Cell& cell, Extent extent) {
 Cells CellEditor::slice(llvm::ArrayRef<Cell> cells, Extent extent) {
   Cells result;
   if (extent.begin >= extent.end) return result;
-  const Cell* cell = std::partition_point(cells.begin(), cells.end(), [&](const Cell& c) { return c.end <= extent.begin; });
+  const Cell* cell =
+      std::partition_point(cells.begin(), cells.end(), [&](const Cell& c) { return c.end <= extent.begin; });
   for (; cell != cells.end() && cell->begin < extent.end; ++cell) result.push_back(clip(*cell, extent));
   return result;
 }

@@ -23,12 +23,18 @@ bool is_class(clang::QualType type, llvm::StringRef name) { return plain_name(re
 
 bool is_constructor(const Call& call) { return llvm::isa<clang::CXXConstructorDecl>(call.callee); }
 
-bool is_operator(const Call& call, clang::OverloadedOperatorKind kind) { return call.callee->getOverloadedOperator() == kind; }
+bool is_operator(const Call& call, clang::OverloadedOperatorKind kind) {
+  return call.callee->getOverloadedOperator() == kind;
+}
 
 class Vector {
  public:
   Vector(Scene& scene, const Call& call)
-      : scene_(scene), machine_(scene.machine), call_(call), element_(template_argument(call, 0)), step_(scene.layout.size(element_)) {}
+      : scene_(scene),
+        machine_(scene.machine),
+        call_(call),
+        element_(template_argument(call, 0)),
+        step_(scene.layout.size(element_)) {}
 
   Datum call() {
     if (step_ == 0 || element_->isBooleanType()) return {};
@@ -73,7 +79,8 @@ class Vector {
   }
 
   Datum at(Datum index) {
-    const Datum bytes = machine_.compute(Op::multiply, machine_.convert(index, offset_type), machine_.number(step_, offset_type));
+    const Datum bytes =
+        machine_.compute(Op::multiply, machine_.convert(index, offset_type), machine_.number(step_, offset_type));
     return machine_.advance(data(call_.self), bytes.term);
   }
 
@@ -121,7 +128,8 @@ class Vector {
       const Datum length = size(given[0].datum);
       const auto known = machine_.constant(length);
       const bool copied = known && *known <= most_elements;
-      const Cells cells = copied ? machine_.read(machine_.load(given[0].datum, pointer_type), saturate(*known * step_)) : Cells{};
+      const Cells cells =
+          copied ? machine_.read(machine_.load(given[0].datum, pointer_type), saturate(*known * step_)) : Cells{};
       reset(length);
       machine_.write(data(call_.self), cells);
       return call_.self;
@@ -140,7 +148,9 @@ class Vector {
   }
 
   Datum append() {
-    if (call_.operands.size() != 1 || (record_of(element_) != nullptr && record_of(element_) != record_of(call_.operands[0].type))) return {};
+    if (call_.operands.size() != 1 ||
+        (record_of(element_) != nullptr && record_of(element_) != record_of(call_.operands[0].type)))
+      return {};
     const Datum length = size(call_.self);
     const Datum place = at(length);
     set_element(place, call_.operands[0]);
@@ -174,7 +184,8 @@ Datum call_unique_pointer(Scene& scene, const Call& call) {
   }
   const Datum held = machine.load(call.self, pointer_type);
   if (name == "release") machine.store(call.self, null);
-  if (name == "get" || name == "release" || is_operator(call, clang::OO_Arrow) || is_operator(call, clang::OO_Star)) return held;
+  if (name == "get" || name == "release" || is_operator(call, clang::OO_Arrow) || is_operator(call, clang::OO_Star))
+    return held;
   if (llvm::isa<clang::CXXConversionDecl>(call.callee)) return machine.convert(held, boolean_type);
   if (!is_operator(call, clang::OO_Subscript)) return {};
   const Datum step = machine.number(scene.layout.size(call.result.getNonReferenceType()), offset_type);

@@ -26,14 +26,20 @@ constexpr std::int64_t most_elements = 8;
 constexpr Int largest_coefficient = Int{1} << 40;
 
 std::string wording(Scene& scene, const Origin& origin, const std::optional<Int>& value) {
-  const std::string name = origin.name != nullptr ? origin.name->getNameAsString() : scene.survey.unit.text_of(origin.where);
+  const std::string name =
+      origin.name != nullptr ? origin.name->getNameAsString() : scene.survey.unit.text_of(origin.where);
   const std::string amount = value ? with_commas(saturate(*value)) : "a value known only at run time";
   switch (origin.step) {
-    case Step::listed: return fmt::format("{} is listed here", amount);
-    case Step::passed: return fmt::format("'{}' is passed {} here", name, amount);
-    case Step::returned: return fmt::format("'{}' returns {}", name, amount);
-    case Step::queried: return fmt::format("'{}' gives {} on {}", name, amount, scene.survey.card.name);
-    default: return fmt::format("'{}' is set to {} here", name, amount);
+    case Step::listed:
+      return fmt::format("{} is listed here", amount);
+    case Step::passed:
+      return fmt::format("'{}' is passed {} here", name, amount);
+    case Step::returned:
+      return fmt::format("'{}' returns {}", name, amount);
+    case Step::queried:
+      return fmt::format("'{}' gives {} on {}", name, amount, scene.survey.card.name);
+    default:
+      return fmt::format("'{}' is set to {} here", name, amount);
   }
 }
 
@@ -93,7 +99,8 @@ std::optional<Line> extend(Line line, Op op, Int operand) {
     return std::nullopt;
   }
   const auto is_small = [](Int number) { return number < largest_coefficient && number > -largest_coefficient; };
-  return is_small(line.multiplier) && is_small(line.addend) && is_small(line.divisor) ? std::optional(line) : std::nullopt;
+  return is_small(line.multiplier) && is_small(line.addend) && is_small(line.divisor) ? std::optional(line)
+                                                                                      : std::nullopt;
 }
 
 std::optional<Line> line_of(Machine& machine, const Term* term) {
@@ -170,15 +177,17 @@ std::optional<Dependence> dependence_of(Scene& scene, const Term* value) {
   if (inputs.symbols.empty() || !llvm::all_of(inputs.symbols, is_input)) return std::nullopt;
   const Term* input = inputs.symbols.front();
   const auto line = line_of(machine, value);
-  Dependence result{.input = input->name != nullptr ? input->name->getNameAsString() : scene.survey.unit.text_of(input->where),
-                    .where = scene.survey.locate(input->where),
-                    .multiplier = line ? saturate(line->multiplier) : 0,
-                    .addend = line ? saturate(line->addend) : 0,
-                    .divisor = line ? saturate(line->divisor) : 1,
-                    .ceiling = saturate(machine.solver.range_without_overflow(value, machine.now.path).high)};
+  Dependence result{
+      .input = input->name != nullptr ? input->name->getNameAsString() : scene.survey.unit.text_of(input->where),
+      .where = scene.survey.locate(input->where),
+      .multiplier = line ? saturate(line->multiplier) : 0,
+      .addend = line ? saturate(line->addend) : 0,
+      .divisor = line ? saturate(line->divisor) : 1,
+      .ceiling = saturate(machine.solver.range_without_overflow(value, machine.now.path).high)};
   const Range reach = machine.range({input});
   if (line) {
-    result.ceiling = std::min(*result.ceiling, saturate((reach.high * line->multiplier + line->addend) / line->divisor));
+    result.ceiling =
+        std::min(*result.ceiling, saturate((reach.high * line->multiplier + line->addend) / line->divisor));
   }
   const bool bound_is_lost = !line && inputs.symbols.size() == 1 && reach.high_stated;
   result.guarded = inputs.limited || bound_is_lost || llvm::any_of(tests_on(machine.now.path), [&](const Term* test) {
@@ -203,7 +212,8 @@ void add_fields(Scene& scene, const Operand& place, std::int64_t offset, const s
   } else if (const clang::CXXRecordDecl* record = record_of(place.type); record != nullptr && !record->isUnion()) {
     for (const clang::CXXBaseSpecifier& base : record->bases()) {
       if (const auto at = layout.offset(record, base)) {
-        add_fields(scene, {scene.machine.advance(place.datum, *at), base.getType(), true}, offset + *at, name, argument);
+        add_fields(scene, {scene.machine.advance(place.datum, *at), base.getType(), true}, offset + *at, name,
+                   argument);
       }
     }
     for (const clang::FieldDecl* field : record->fields()) {
@@ -254,7 +264,8 @@ Argument describe_argument(Scene& scene, const Operand& operand, const clang::Pa
     const bool same_type = record_of(type) != nullptr && record_of(type) == record_of(operand.type);
     if (same_type) add_fields(scene, {operand.datum, type, true}, 0, name, argument);
   } else if (type->isPointerType()) {
-    if (operand.type->isPointerType() || operand.type->isArrayType()) add_memory(scene, scene.value_of(operand), argument);
+    if (operand.type->isPointerType() || operand.type->isArrayType())
+      add_memory(scene, scene.value_of(operand), argument);
   } else if (type->isIntegralOrEnumerationType()) {
     const Datum value = scene.layout.scalar(operand.type) ? scene.machine.convert(scene.value_of(operand), *scalar)
                                                           : scene.unknown(type, {}, from_lost);

@@ -50,7 +50,8 @@ std::vector<Property> properties_of(const Card& card) {
 
 class Answer {
  public:
-  Answer(Scene& scene, const Call& call) : scene_(scene), machine_(scene.machine), card_(scene.survey.card), call_(call) {}
+  Answer(Scene& scene, const Call& call)
+      : scene_(scene), machine_(scene.machine), card_(scene.survey.card), call_(call) {}
 
   void properties() {
     for (const Property& property : properties_of(card_)) {
@@ -89,7 +90,8 @@ class Answer {
     const auto set = [&](llvm::StringRef name, const Range& value) {
       give(scene_.field(output(0), name), value, find_field(output(0).type, name));
     };
-    set("maxThreadsPerBlock", kernel != nullptr ? exactly(largest(*kernel)) : between(1, card_.architecture.threads_per_block));
+    set("maxThreadsPerBlock",
+        kernel != nullptr ? exactly(largest(*kernel)) : between(1, card_.architecture.threads_per_block));
     if (kernel == nullptr) return;
     set("numRegs", exactly(kernel->resources.registers));
     set("sharedSizeBytes", exactly(kernel->resources.static_shared_bytes));
@@ -171,13 +173,26 @@ void answer_query(Scene& scene, Api api, const Call& call) {
   if (call.operands.size() < 2 || !call.operands[0].type->isPointerType()) return;
   Answer answer(scene, call);
   switch (api) {
-    case Api::device_properties: answer.properties(); break;
-    case Api::device_attribute: answer.attribute(); break;
-    case Api::memory_size: answer.memory_size(); break;
-    case Api::kernel_attributes: answer.kernel_attributes(); break;
-    case Api::active_blocks: answer.active_blocks(); break;
-    case Api::best_block: answer.best_block(); break;
-    default: break;
+    case Api::device_properties:
+      answer.properties();
+      break;
+    case Api::device_attribute:
+      answer.attribute();
+      break;
+    case Api::memory_size:
+      answer.memory_size();
+      break;
+    case Api::kernel_attributes:
+      answer.kernel_attributes();
+      break;
+    case Api::active_blocks:
+      answer.active_blocks();
+      break;
+    case Api::best_block:
+      answer.best_block();
+      break;
+    default:
+      break;
   }
 }
 

@@ -13,14 +13,22 @@ using llvm::dyn_cast;
 // The expression that this one only wraps.
 const clang::Expr* wrapped_by(const clang::Expr& expression) {
   switch (expression.getStmtClass()) {
-    case Stmt::ParenExprClass: return cast<clang::ParenExpr>(expression).getSubExpr();
-    case Stmt::ConstantExprClass: return cast<clang::ConstantExpr>(expression).getSubExpr();
-    case Stmt::SubstNonTypeTemplateParmExprClass: return cast<clang::SubstNonTypeTemplateParmExpr>(expression).getReplacement();
-    case Stmt::CXXDefaultArgExprClass: return cast<clang::CXXDefaultArgExpr>(expression).getExpr();
-    case Stmt::CXXDefaultInitExprClass: return cast<clang::CXXDefaultInitExpr>(expression).getExpr();
-    case Stmt::CXXRewrittenBinaryOperatorClass: return cast<clang::CXXRewrittenBinaryOperator>(expression).getSemanticForm();
-    case Stmt::ChooseExprClass: return cast<clang::ChooseExpr>(expression).getChosenSubExpr();
-    default: return nullptr;
+    case Stmt::ParenExprClass:
+      return cast<clang::ParenExpr>(expression).getSubExpr();
+    case Stmt::ConstantExprClass:
+      return cast<clang::ConstantExpr>(expression).getSubExpr();
+    case Stmt::SubstNonTypeTemplateParmExprClass:
+      return cast<clang::SubstNonTypeTemplateParmExpr>(expression).getReplacement();
+    case Stmt::CXXDefaultArgExprClass:
+      return cast<clang::CXXDefaultArgExpr>(expression).getExpr();
+    case Stmt::CXXDefaultInitExprClass:
+      return cast<clang::CXXDefaultInitExpr>(expression).getExpr();
+    case Stmt::CXXRewrittenBinaryOperatorClass:
+      return cast<clang::CXXRewrittenBinaryOperator>(expression).getSemanticForm();
+    case Stmt::ChooseExprClass:
+      return cast<clang::ChooseExpr>(expression).getChosenSubExpr();
+    default:
+      return nullptr;
   }
 }
 
@@ -37,11 +45,12 @@ Datum Interpreter::evaluate(const clang::Expr* expression, Datum into) {
   if (expression == nullptr) return {terms_.symbol(int_type, from_lost)};
   ++steps_;
   if (nesting_ > deepest_nesting) give_up(*expression);
-  if (!machine_.now.live || nesting_ > deepest_nesting) return scene_.unknown(result_type(*expression), into, from_lost);
+  if (!machine_.now.live || nesting_ > deepest_nesting)
+    return scene_.unknown(result_type(*expression), into, from_lost);
   ++nesting_;
   const bool broken = expression->containsErrors() || expression->isTypeDependent() || expression->getType().isNull();
   const Datum result = broken && !llvm::isa<clang::CUDAKernelCallExpr>(expression) ? evaluate_unknown(*expression, into)
-                                                                                  : dispatch(*expression, into);
+                                                                                   : dispatch(*expression, into);
   --nesting_;
   return result;
 }
@@ -54,21 +63,33 @@ Datum Interpreter::dispatch(const clang::Expr& expression, Datum into) {
   if (const auto* made = dyn_cast<clang::CXXConstructExpr>(&expression)) return construct(*made, into);
   if (const clang::Expr* inner = wrapped_by(expression)) return evaluate(inner, into);
   switch (expression.getStmtClass()) {
-    case Stmt::UnaryOperatorClass: return evaluate_unary(cast<clang::UnaryOperator>(expression), into);
-    case Stmt::MemberExprClass: return evaluate_member(cast<clang::MemberExpr>(expression), into);
-    case Stmt::ConditionalOperatorClass: return evaluate_conditional(cast<clang::ConditionalOperator>(expression), into);
-    case Stmt::ExprWithCleanupsClass: return evaluate_with_cleanups(cast<clang::ExprWithCleanups>(expression).getSubExpr(), into);
-    case Stmt::MaterializeTemporaryExprClass: return materialise(cast<clang::MaterializeTemporaryExpr>(expression));
-    case Stmt::LambdaExprClass: return make_closure(cast<clang::LambdaExpr>(expression), into);
-    case Stmt::CXXNewExprClass: return evaluate_new(cast<clang::CXXNewExpr>(expression));
-    case Stmt::StmtExprClass: return evaluate_block(cast<clang::StmtExpr>(expression), into);
-    case Stmt::CXXThisExprClass: return frame_->self ? frame_->self : Datum{terms_.symbol(pointer_type, from_lost)};
-    case Stmt::InitListExprClass: return initialise_list(expression, cast<clang::InitListExpr>(expression).inits(), into);
+    case Stmt::UnaryOperatorClass:
+      return evaluate_unary(cast<clang::UnaryOperator>(expression), into);
+    case Stmt::MemberExprClass:
+      return evaluate_member(cast<clang::MemberExpr>(expression), into);
+    case Stmt::ConditionalOperatorClass:
+      return evaluate_conditional(cast<clang::ConditionalOperator>(expression), into);
+    case Stmt::ExprWithCleanupsClass:
+      return evaluate_with_cleanups(cast<clang::ExprWithCleanups>(expression).getSubExpr(), into);
+    case Stmt::MaterializeTemporaryExprClass:
+      return materialise(cast<clang::MaterializeTemporaryExpr>(expression));
+    case Stmt::LambdaExprClass:
+      return make_closure(cast<clang::LambdaExpr>(expression), into);
+    case Stmt::CXXNewExprClass:
+      return evaluate_new(cast<clang::CXXNewExpr>(expression));
+    case Stmt::StmtExprClass:
+      return evaluate_block(cast<clang::StmtExpr>(expression), into);
+    case Stmt::CXXThisExprClass:
+      return frame_->self ? frame_->self : Datum{terms_.symbol(pointer_type, from_lost)};
+    case Stmt::InitListExprClass:
+      return initialise_list(expression, cast<clang::InitListExpr>(expression).inits(), into);
     case Stmt::CXXParenListInitExprClass:
       return initialise_list(expression, cast<clang::CXXParenListInitExpr>(expression).getInitExprs(), into);
     case Stmt::ImplicitValueInitExprClass:
-    case Stmt::CXXScalarValueInitExprClass: return initialise_list(expression, {}, into);
-    case Stmt::CXXNullPtrLiteralExprClass: return machine_.number(0, pointer_type);
+    case Stmt::CXXScalarValueInitExprClass:
+      return initialise_list(expression, {}, into);
+    case Stmt::CXXNullPtrLiteralExprClass:
+      return machine_.number(0, pointer_type);
     case Stmt::ArraySubscriptExprClass: {
       const auto& element = cast<clang::ArraySubscriptExpr>(expression);
       if (!element.getBase()->getType()->isPointerType()) break;
@@ -80,7 +101,8 @@ Datum Interpreter::dispatch(const clang::Expr& expression, Datum into) {
       if (!into) temporaries_.push_back({made, expression.getType()});
       return made;
     }
-    default: break;
+    default:
+      break;
   }
   return evaluate_other(expression, into);
 }
@@ -94,7 +116,8 @@ Datum Interpreter::evaluate_other(const clang::Expr& expression, Datum into) {
     const auto* array = scene_.survey.unit.context().getAsConstantArrayType(list->getSubExpr()->getType());
     if (!into) into = scene_.temporary(expression.getType());
     machine_.store(into, evaluate(list->getSubExpr()));
-    machine_.store(machine_.advance(into, pointer_type.bytes()), machine_.number(array ? array->getSExtSize() : 0, size_type));
+    machine_.store(machine_.advance(into, pointer_type.bytes()),
+                   machine_.number(array ? array->getSExtSize() : 0, size_type));
     return into;
   }
   if (const auto* loop = dyn_cast<clang::ArrayInitLoopExpr>(&expression); loop != nullptr && into) {
@@ -139,7 +162,8 @@ Datum Interpreter::load(Datum place, const clang::Expr& written, Datum into) {
   scene_.access(place, written, frame_->caller);
   if (type.isVolatileQualified()) return scene_.unknown(type, into, from_lost);
   if (type->isNullPtrType()) return machine_.number(0, pointer_type);
-  if (const auto scalar = layout_.scalar(type)) return scene_.load(place, *scalar, frame_->in_library ? nullptr : &written);
+  if (const auto scalar = layout_.scalar(type))
+    return scene_.load(place, *scalar, frame_->in_library ? nullptr : &written);
   if (!into) into = scene_.temporary(type);
   machine_.copy(into, place, layout_.data_size(type));
   return into;
@@ -148,7 +172,8 @@ Datum Interpreter::load(Datum place, const clang::Expr& written, Datum into) {
 Datum Interpreter::evaluate_cast(const clang::CastExpr& cast, Datum into) {
   const clang::Expr* inner = cast.getSubExpr();
   switch (cast.getCastKind()) {
-    case clang::CK_LValueToRValue: return load(evaluate(inner), *inner, into);
+    case clang::CK_LValueToRValue:
+      return load(evaluate(inner), *inner, into);
     case clang::CK_NoOp:
     case clang::CK_ConstructorConversion:
     case clang::CK_UserDefinedConversion:
@@ -156,12 +181,18 @@ Datum Interpreter::evaluate_cast(const clang::CastExpr& cast, Datum into) {
     case clang::CK_ArrayToPointerDecay:
     case clang::CK_FunctionToPointerDecay:
     case clang::CK_BuiltinFnToFnPtr:
-    case clang::CK_AddressSpaceConversion: return evaluate(inner, into);
-    case clang::CK_ToVoid: discard(inner); return machine_.number(0, int_type);
-    case clang::CK_NullToPointer: discard(inner); return machine_.number(0, pointer_type);
+    case clang::CK_AddressSpaceConversion:
+      return evaluate(inner, into);
+    case clang::CK_ToVoid:
+      discard(inner);
+      return machine_.number(0, int_type);
+    case clang::CK_NullToPointer:
+      discard(inner);
+      return machine_.number(0, pointer_type);
     case clang::CK_DerivedToBase:
     case clang::CK_UncheckedDerivedToBase:
-    case clang::CK_BaseToDerived: return adjust_base(cast, evaluate(inner));
+    case clang::CK_BaseToDerived:
+      return adjust_base(cast, evaluate(inner));
     case clang::CK_BitCast:
       if (!cast.getType()->isPointerType()) break;
       [[fallthrough]];
@@ -180,7 +211,8 @@ Datum Interpreter::evaluate_cast(const clang::CastExpr& cast, Datum into) {
       if (cast.getCastKind() == clang::CK_PointerToIntegral) machine_.expose(value);
       return machine_.convert(value, *type);
     }
-    default: break;
+    default:
+      break;
   }
   return evaluate_unknown(cast, into);
 }

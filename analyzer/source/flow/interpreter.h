@@ -44,7 +44,7 @@ class Interpreter {
     const Caller* caller = nullptr;
     bool in_library = false;
     Datum self;
-    Datum result;  // where the returned value goes
+    Datum result;                                                 // where the returned value goes
     llvm::DenseMap<const clang::ValueDecl*, Datum> variables{0};  // their addresses
     std::vector<State> returns;
     std::vector<Cleanup> cleanups;

@@ -106,7 +106,7 @@ bool is_launch(Api api) { return api >= Api::launch && api <= Api::graph_node; }
 
 bool reads_clock(const clang::FunctionDecl& function) {
   static constexpr std::array<llvm::StringLiteral, 9> clocks{
-      "clock", "time",         "gettimeofday", "clock_gettime",          "timespec_get",
+      "clock",   "time",          "gettimeofday", "clock_gettime",          "timespec_get",
       "__rdtsc", "omp_get_wtime", "MPI_Wtime",    "QueryPerformanceCounter"};
   if (plain_name(&function) == "now") return standard_class(function).ends_with("_clock");
   return llvm::is_contained(clocks, api_name(function));

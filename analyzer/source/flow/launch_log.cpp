@@ -25,7 +25,8 @@ const clang::Expr* written_dimension(const clang::Expr* whole, unsigned axis) {
   while (inner != nullptr) {
     const auto* made = llvm::dyn_cast<clang::CXXConstructExpr>(inner->IgnoreImplicit()->IgnoreParenCasts());
     if (made == nullptr || made->getNumArgs() == 0) break;
-    if (made->getNumArgs() == 3) return llvm::isa<clang::CXXDefaultArgExpr>(made->getArg(axis)) ? nullptr : made->getArg(axis);
+    if (made->getNumArgs() == 3)
+      return llvm::isa<clang::CXXDefaultArgExpr>(made->getArg(axis)) ? nullptr : made->getArg(axis);
     inner = made->getArg(0);
   }
   return whole;

@@ -43,7 +43,8 @@ bool may_test_the_card(const Path* path) {
   for (const Term* test : tests_on(path)) {
     walk(test, [&](const Term* part) {
       const auto is_trivial = [](const Term* side) { return side->is(0) || side->is(1); };
-      const bool asks = part->op == Op::less ? !is_trivial(part->a) && !is_trivial(part->b) : part->op == Op::symbol && part->has_test;
+      const bool asks = part->op == Op::less ? !is_trivial(part->a) && !is_trivial(part->b)
+                                             : part->op == Op::symbol && part->has_test;
       found = found || (asks && (part->sources & (from_elsewhere | from_device | from_lost)) != 0);
       return !found && part->has_test;
     });
@@ -66,7 +67,8 @@ void LaunchLog::report(const Visit& visit) {
     machine.now.path = found.path;
     const Term* kernel = machine.resolve(visit.kernel.datum);
     // A null pointer among the kernels to choose from is a default, and not a launch.
-    const bool says_nothing = kernel->function == nullptr && scene_.entry.unreachable && visit.call.caller->outer == nullptr;
+    const bool says_nothing =
+        kernel->function == nullptr && scene_.entry.unreachable && visit.call.caller->outer == nullptr;
     if (!kernel->is_constant() && !says_nothing) scene_.survey.ledger.add(describe_case(visit, found));
   }
 }
@@ -111,7 +113,8 @@ LaunchRecord LaunchLog::describe_case(const Visit& visit, const Case& found) {
     const Timeline::Fate& fate = scene_.timeline.fate(visit.number);
     facts.unchecked = !fate.checked;
     if (fate.unsynchronized && !fate.timed_by_events && !scene_.on_device) {
-      facts.timing = {scene_.survey.locate(fate.unsynchronized->first), scene_.survey.locate(fate.unsynchronized->second)};
+      facts.timing = {scene_.survey.locate(fate.unsynchronized->first),
+                      scene_.survey.locate(fate.unsynchronized->second)};
     }
   }
   if (!scene_.entry.unreachable) facts.arguments = describe_arguments(visit, record.kernel);
@@ -125,7 +128,8 @@ void LaunchLog::place(const Visit& visit, const clang::FunctionDecl* kernel, Lau
   clang::SourceRange where = visit.call.where;
   for (const Caller* caller = visit.call.caller; caller->outer != nullptr; caller = caller->outer) {
     if (caller->serial <= named_in && !has_template_argument(*caller->function, kernel)) break;
-    const std::string name = plain_name(caller->function).empty() ? "the wrapper" : "'" + plain_name(caller->function).str() + "'";
+    const std::string name =
+        plain_name(caller->function).empty() ? "the wrapper" : "'" + plain_name(caller->function).str() + "'";
     const char* deed = facts.inner.empty() ? "launches the kernel" : "hands the kernel on";
     facts.inner.insert(facts.inner.begin(), {scene_.survey.locate(where), fmt::format("{} {} here", name, deed)});
     where = caller->call;
@@ -146,7 +150,8 @@ bool LaunchLog::is_certain(const Visit& visit, const Case& found, const LaunchFa
     const bool is_dimension = entry.index() + 1 < visit.shape.size();
     if (*value == 0 && is_dimension && found.chosen && is_incidental_zero(machine, found.path, size.term)) return true;
     // A test that a grid's width has passed says nothing of the rest of the launch, unless the width itself fails.
-    const bool harmless = entry.index() == 0 && *value > 0 && *value <= scene_.survey.card.architecture.max_grid[0] && !visit.cooperative;
+    const bool harmless =
+        entry.index() == 0 && *value > 0 && *value <= scene_.survey.card.architecture.max_grid[0] && !visit.cooperative;
     return !harmless && is_tested(machine, found.path, size);
   });
 }
@@ -174,8 +179,9 @@ std::optional<Edit> LaunchLog::opt_in_edit(const Visit& visit, const LaunchRecor
   const ParsedUnit& unit = scene_.survey.unit;
   const clang::Stmt* statement = visit.call.statement;
   // Before an `if`, the call would also run where the launch does not.
-  const bool fits = llvm::isa_and_nonnull<clang::Expr, clang::DeclStmt, clang::ForStmt, clang::CXXForRangeStmt>(statement) ||
-                    (llvm::isa_and_nonnull<clang::DoStmt>(statement) && statement->getBeginLoc().isMacroID());
+  const bool fits =
+      llvm::isa_and_nonnull<clang::Expr, clang::DeclStmt, clang::ForStmt, clang::CXXForRangeStmt>(statement) ||
+      (llvm::isa_and_nonnull<clang::DoStmt>(statement) && statement->getBeginLoc().isMacroID());
   const auto where = fits && !scene_.on_device ? unit.insertion_before(statement->getBeginLoc()) : std::nullopt;
   if (!where) return std::nullopt;
 
@@ -189,8 +195,8 @@ std::optional<Edit> LaunchLog::opt_in_edit(const Visit& visit, const LaunchRecor
   };
   const clang::Expr* callee = visit.kernel.written != nullptr ? visit.kernel.written->IgnoreParenCasts() : nullptr;
   const auto* name = llvm::dyn_cast_or_null<clang::DeclRefExpr>(callee);
-  const bool deduced = name != nullptr && llvm::isa<clang::FunctionDecl>(name->getDecl()) && !name->hasExplicitTemplateArgs() &&
-                       record.kernel->getPrimaryTemplate() != nullptr;
+  const bool deduced = name != nullptr && llvm::isa<clang::FunctionDecl>(name->getDecl()) &&
+                       !name->hasExplicitTemplateArgs() && record.kernel->getPrimaryTemplate() != nullptr;
   std::string kernel = deduced ? "" : spelled(callee);
   std::string bytes = spelled(visit.written[6]);
   // A fixed name or number would be wrong for a helper's other callers.
@@ -201,10 +207,11 @@ std::optional<Edit> LaunchLog::opt_in_edit(const Visit& visit, const LaunchRecor
   if (kernel.empty() || bytes.empty()) return std::nullopt;
 
   const clang::SourceManager& sources = unit.context().getSourceManager();
-  const llvm::StringRef indent = clang::Lexer::getIndentationForLine(sources.getExpansionLoc(statement->getBeginLoc()), sources);
+  const llvm::StringRef indent =
+      clang::Lexer::getIndentationForLine(sources.getExpansionLoc(statement->getBeginLoc()), sources);
   const bool starts_line = static_cast<int>(indent.size()) + 1 == where->column;
-  return Edit{*where, fmt::format("cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {});{}", kernel,
-                                  bytes, starts_line ? "\n" + indent.str() : " ")};
+  return Edit{*where, fmt::format("cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {});{}",
+                                  kernel, bytes, starts_line ? "\n" + indent.str() : " ")};
 }
 
 std::vector<Argument> LaunchLog::describe_arguments(const Visit& visit, const clang::FunctionDecl* kernel) {
@@ -230,7 +237,8 @@ std::vector<Argument> LaunchLog::describe_arguments(const Visit& visit, const cl
   for (const Operand& operand : operands) {
     if (!scene_.layout.scalar(operand.type) || operand.type->isRealFloatingType()) continue;
     const Datum value = scene_.value_of(operand);
-    if (value.term->op != Op::symbol && value.term->symbols != 0 && !machine.constant(value)) choices.push_back(value.term);
+    if (value.term->op != Op::symbol && value.term->symbols != 0 && !machine.constant(value))
+      choices.push_back(value.term);
   }
   std::vector<Argument> heaviest = describe_all();
   const auto cases = choices.empty() ? std::nullopt : find_cases(machine, machine.now.path, choices);

@@ -16,8 +16,12 @@ constexpr int most_configurations = 4096;
 constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 
 std::array<Value*, 7> shape_of(LaunchFacts& facts) {
-  return {&facts.grid[0],  &facts.grid[1],  &facts.grid[2],
-          &facts.block[0], &facts.block[1], &facts.block[2],
+  return {&facts.grid[0],
+          &facts.grid[1],
+          &facts.grid[2],
+          &facts.block[0],
+          &facts.block[1],
+          &facts.block[2],
           &facts.dynamic_shared_bytes};
 }
 
@@ -59,7 +63,8 @@ void join(LaunchRecord& kept, LaunchRecord other) {
     kept.facts.opt_in = other.facts.opt_in;
     kept.opt_in_may_be_hidden = other.opt_in_may_be_hidden;
   }
-  if (weigh(other.facts.arguments) > weigh(kept.facts.arguments)) kept.facts.arguments = std::move(other.facts.arguments);
+  if (weigh(other.facts.arguments) > weigh(kept.facts.arguments))
+    kept.facts.arguments = std::move(other.facts.arguments);
 }
 
 const clang::Decl* template_of(const clang::FunctionDecl* kernel) {
@@ -76,7 +81,8 @@ double weigh(const std::vector<Argument>& arguments) {
   for (const Argument& argument : arguments) {
     if (argument.memory == MemoryKind::pageable) weight += pageable_weight;
     if (argument.allocation_bytes) weight += digits(*argument.allocation_bytes);
-    for (const ArgumentField& field : argument.fields) weight += field.value.constant ? digits(*field.value.constant) : 0;
+    for (const ArgumentField& field : argument.fields)
+      weight += field.value.constant ? digits(*field.value.constant) : 0;
   }
   return weight;
 }

@@ -16,11 +16,11 @@ constexpr Int largest_tracked_block = 4096;
 
 std::optional<Op> operation_named(llvm::StringRef name) {
   static const llvm::StringMap<Op> operations{
-      {"min", Op::minimum},   {"umin", Op::minimum},       {"llmin", Op::minimum},       {"ullmin", Op::minimum},
-      {"fmin", Op::minimum},  {"max", Op::maximum},        {"umax", Op::maximum},        {"llmax", Op::maximum},
-      {"ullmax", Op::maximum}, {"fmax", Op::maximum},      {"ceil", Op::ceiling},        {"floor", Op::floor},
-      {"round", Op::round},   {"lround", Op::round},       {"sqrt", Op::square_root},    {"log2", Op::log2},
-      {"pow", Op::power},     {"clz", Op::leading_zeros},  {"clzl", Op::leading_zeros},  {"clzll", Op::leading_zeros}};
+      {"min", Op::minimum},    {"umin", Op::minimum},      {"llmin", Op::minimum},      {"ullmin", Op::minimum},
+      {"fmin", Op::minimum},   {"max", Op::maximum},       {"umax", Op::maximum},       {"llmax", Op::maximum},
+      {"ullmax", Op::maximum}, {"fmax", Op::maximum},      {"ceil", Op::ceiling},       {"floor", Op::floor},
+      {"round", Op::round},    {"lround", Op::round},      {"sqrt", Op::square_root},   {"log2", Op::log2},
+      {"pow", Op::power},      {"clz", Op::leading_zeros}, {"clzl", Op::leading_zeros}, {"clzll", Op::leading_zeros}};
   auto found = operations.find(name);
   if (found == operations.end() && name.consume_back("f")) found = operations.find(name);
   return found != operations.end() ? std::optional(found->second) : std::nullopt;
@@ -37,16 +37,20 @@ Datum as_result(Scene& scene, const Call& call, Datum value) {
 Datum calculate(Scene& scene, const Call& call, llvm::StringRef name) {
   Machine& machine = scene.machine;
   const auto result = scene.layout.scalar(call.result.getNonReferenceType());
-  const auto is_number = [&](const Operand& operand) { return operand.type->isArithmeticType() && scene.layout.scalar(operand.type); };
+  const auto is_number = [&](const Operand& operand) {
+    return operand.type->isArithmeticType() && scene.layout.scalar(operand.type);
+  };
   if (!result || call.operands.empty() || !llvm::all_of(call.operands, is_number)) return {};
   const auto operand = [&](std::size_t index) { return scene.argument(call, index, *result); };
   const std::size_t count = call.operands.size();
   if (name == "expect") return operand(0);
   if (name == "clamp" && count == 3) {
-    return as_result(scene, call, machine.compute(Op::minimum, machine.compute(Op::maximum, operand(0), operand(1)), operand(2)));
+    return as_result(scene, call,
+                     machine.compute(Op::minimum, machine.compute(Op::maximum, operand(0), operand(1)), operand(2)));
   }
   if ((name == "abs" || name == "labs" || name == "llabs") && result->is_signed) {
-    return machine.compute(Op::maximum, operand(0), machine.compute(Op::subtract, machine.number(0, *result), operand(0)));
+    return machine.compute(Op::maximum, operand(0),
+                           machine.compute(Op::subtract, machine.number(0, *result), operand(0)));
   }
   const auto op = operation_named(name);
   if (!op) return {};
@@ -65,9 +69,11 @@ Datum allocate(Scene& scene, const Call& call, llvm::StringRef name) {
   if (name == "aligned_alloc" || name == "memalign") return allocate_on_host(scene, size(1), call.where);
   if (name == "calloc" || name == "realloc") {
     const bool zeroed = name == "calloc";
-    const Datum memory = allocate_on_host(scene, zeroed ? machine.compute(Op::multiply, size(0), size(1)) : size(1), call.where);
+    const Datum memory =
+        allocate_on_host(scene, zeroed ? machine.compute(Op::multiply, size(0), size(1)) : size(1), call.where);
     Object* object = memory.term->object;
-    machine.set_initial(object, zeroed ? CellEditor::zero(object->extent) : machine.editor.unknown(object->extent, from_lost));
+    machine.set_initial(object,
+                        zeroed ? CellEditor::zero(object->extent) : machine.editor.unknown(object->extent, from_lost));
     return memory;
   }
   if (name == "posix_memalign") {
@@ -101,12 +107,15 @@ Datum exchange_values(Scene& scene, const Call& call, llvm::StringRef name) {
   Machine& machine = scene.machine;
   const auto& given = call.operands;
   if (given.empty() || !given[0].is_place) return {};
-  static constexpr std::array<llvm::StringLiteral, 6> identities{"move", "forward", "addressof", "__addressof", "as_const", "move_if_noexcept"};
+  static constexpr std::array<llvm::StringLiteral, 6> identities{"move",        "forward",  "addressof",
+                                                                 "__addressof", "as_const", "move_if_noexcept"};
   if (given.size() == 1 && llvm::is_contained(identities, name)) return given[0].datum;
   if (given.size() != 2) return {};
-  if (const auto type = scene.layout.scalar(given[0].type); type && name == "exchange" && scene.layout.scalar(given[1].type)) {
+  if (const auto type = scene.layout.scalar(given[0].type);
+      type && name == "exchange" && scene.layout.scalar(given[1].type)) {
     const Datum old = scene.value_of(given[0]);
-    const Datum replacement = given[1].type->isNullPtrType() ? machine.number(0, *type) : scene.argument(call, 1, *type);
+    const Datum replacement =
+        given[1].type->isNullPtrType() ? machine.number(0, *type) : scene.argument(call, 1, *type);
     machine.store(given[0].datum, replacement);
     return old;
   }

@@ -54,13 +54,16 @@ void Interpreter::execute_loop(const clang::Stmt& statement) {
   const std::size_t cleanups = frame_->cleanups.size();
   if (const auto* loop = dyn_cast<clang::ForStmt>(&statement)) {
     execute(loop->getInit());
-    run_loop({loop, loop->getConditionVariableDeclStmt(), loop->getCond(), nullptr, loop->getBody(), loop->getInc()}, false);
+    run_loop({loop, loop->getConditionVariableDeclStmt(), loop->getCond(), nullptr, loop->getBody(), loop->getInc()},
+             false);
   } else if (const auto* range = dyn_cast<clang::CXXForRangeStmt>(&statement)) {
-    for (const clang::Stmt* part : {range->getInit(), static_cast<const clang::Stmt*>(range->getRangeStmt())}) execute(part);
+    for (const clang::Stmt* part : {range->getInit(), static_cast<const clang::Stmt*>(range->getRangeStmt())})
+      execute(part);
     for (const clang::Stmt* part : {range->getBeginStmt(), range->getEndStmt()}) execute(part);
     run_loop({range, nullptr, range->getCond(), range->getLoopVarStmt(), range->getBody(), range->getInc()}, false);
   } else if (const auto* guarded = dyn_cast<clang::WhileStmt>(&statement)) {
-    run_loop({guarded, guarded->getConditionVariableDeclStmt(), guarded->getCond(), nullptr, guarded->getBody()}, false);
+    run_loop({guarded, guarded->getConditionVariableDeclStmt(), guarded->getCond(), nullptr, guarded->getBody()},
+             false);
   } else if (const auto* repeated = dyn_cast<clang::DoStmt>(&statement)) {
     run_loop({repeated, nullptr, repeated->getCond(), nullptr, repeated->getBody()}, true);
   }
@@ -124,19 +127,23 @@ void Interpreter::run_body(const Loop& loop) {
 std::optional<Interpreter::Counter> Interpreter::find_counter(const Loop& loop) {
   if (loop.step == nullptr || loop.step->containsErrors()) return std::nullopt;
   Counter counter;
-  if (const auto* unary = dyn_cast<clang::UnaryOperator>(loop.step); unary != nullptr && unary->isIncrementDecrementOp()) {
+  if (const auto* unary = dyn_cast<clang::UnaryOperator>(loop.step);
+      unary != nullptr && unary->isIncrementDecrementOp()) {
     counter.variable = variable_named(unary->getSubExpr());
     counter.stride = unary->isIncrementOp() ? 1 : -1;
   } else if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(loop.step)) {
     const clang::BinaryOperatorKind kind = compound->getOpcode();
-    if ((kind != clang::BO_AddAssign && kind != clang::BO_SubAssign) || !compound->getRHS()->getType()->isIntegerType() ||
+    if ((kind != clang::BO_AddAssign && kind != clang::BO_SubAssign) ||
+        !compound->getRHS()->getType()->isIntegerType() ||
         compound->getRHS()->HasSideEffects(scene_.survey.unit.context())) {
       return std::nullopt;
     }
     counter.variable = variable_named(compound->getLHS());
-    counter.stride = machine_.constant(evaluate(compound->getRHS())).value_or(0) * (kind == clang::BO_AddAssign ? 1 : -1);
+    counter.stride =
+        machine_.constant(evaluate(compound->getRHS())).value_or(0) * (kind == clang::BO_AddAssign ? 1 : -1);
   }
-  if (counter.variable == nullptr || counter.stride == 0 || !counter.variable->getType()->isIntegerType()) return std::nullopt;
+  if (counter.variable == nullptr || counter.stride == 0 || !counter.variable->getType()->isIntegerType())
+    return std::nullopt;
   const auto type = layout_.scalar(counter.variable->getType());
   counter.place = frame_->variables.lookup(counter.variable);
   const Uses uses = uses_of(*counter.variable, loop.body);
@@ -148,7 +155,8 @@ std::optional<Interpreter::Counter> Interpreter::find_counter(const Loop& loop) 
 }
 
 void Interpreter::count_trips(const Loop& loop, Counter& counter) {
-  const auto* comparison = loop.condition != nullptr ? dyn_cast<clang::BinaryOperator>(loop.condition->IgnoreParens()) : nullptr;
+  const auto* comparison =
+      loop.condition != nullptr ? dyn_cast<clang::BinaryOperator>(loop.condition->IgnoreParens()) : nullptr;
   if (comparison == nullptr || !comparison->isRelationalOp() || comparison->containsErrors() ||
       variable_named(comparison->getLHS()) != counter.variable || !comparison->getRHS()->getType()->isIntegerType() ||
       comparison->getRHS()->HasSideEffects(scene_.survey.unit.context())) {
@@ -159,10 +167,12 @@ void Interpreter::count_trips(const Loop& loop, Counter& counter) {
   if (rises != (counter.stride > 0)) return;
   const Range start = machine_.range(machine_.load(counter.place, counter.type));
   const Range bound = machine_.range(evaluate(comparison->getRHS()));
-  const Int distance = (rises ? bound.high - start.low : start.high - bound.low) + (kind == clang::BO_LE || kind == clang::BO_GE ? 1 : 0);
+  const Int distance = (rises ? bound.high - start.low : start.high - bound.low) +
+                       (kind == clang::BO_LE || kind == clang::BO_GE ? 1 : 0);
   counter.most_trips = std::max<Int>(ceiling_divide(distance, rises ? counter.stride : -counter.stride), 0);
   const clang::VarDecl* limit = variable_named(comparison->getRHS());
-  const bool bound_stays = limit != nullptr ? !uses_of(*limit, loop.body).changed : comparison->getRHS()->isEvaluatable(scene_.survey.unit.context());
+  const bool bound_stays = limit != nullptr ? !uses_of(*limit, loop.body).changed
+                                            : comparison->getRHS()->isEvaluatable(scene_.survey.unit.context());
   counter.exact = start.is_constant() && bound.is_constant() && bound_stays && counter.is_read;
 }
 
@@ -187,7 +197,8 @@ void Interpreter::unroll(const Loop& loop, const Summary& summary, const std::op
     if (!test(loop)) ++uncertain;
     if (!machine_.now.live) return;
     const bool may_try = !matters && (is_short || !counter) && summary.weight <= largest_loop_on_trial;
-    if (round == rounds || steps_ > allowance || (uncertain > (may_try ? rounds_on_trial : 0) && (round > 0 || !matters))) {
+    if (round == rounds || steps_ > allowance ||
+        (uncertain > (may_try ? rounds_on_trial : 0) && (round > 0 || !matters))) {
       machine_.now = before;
       frame_->breaks->states.resize(exits);
       break;

@@ -64,7 +64,9 @@ void Machine::merge(const State& other) {
     Object* object = objects_[id];
     const Contents* a = contents(mine, object);
     const Contents* b = contents(other, object);
-    const auto is_unborn = [](const Contents* side) { return side->cells.size() == 1 && side->cells[0].is_uninitialised(); };
+    const auto is_unborn = [](const Contents* side) {
+      return side->cells.size() == 1 && side->cells[0].is_uninitialised();
+    };
     if (is_unborn(b)) return;
     if (is_unborn(a)) {
       now.store.set(arena, id, b);
@@ -80,7 +82,8 @@ void Machine::merge(const std::vector<State>& others) {
 }
 
 Object* Machine::create(Home home, std::int64_t bytes) {
-  const Extent extent{home == Home::foreign ? -unknown_size : 0, bytes > 0 && bytes < unknown_size ? bytes : unknown_size};
+  const Extent extent{home == Home::foreign ? -unknown_size : 0,
+                      bytes > 0 && bytes < unknown_size ? bytes : unknown_size};
   Object* object = arena.make(Object{.id = static_cast<unsigned>(objects_.size()), .home = home, .extent = extent});
   set_initial(object, CellEditor::uninitialised(extent));
   objects_.push_back(object);

@@ -34,9 +34,9 @@ struct Object {
   Extent extent;
   const Contents* initial = nullptr;
   MemoryKind memory = MemoryKind::unknown;
-  bool tracked = true;    // not where the device, or a pointer that was lost, can change it at any time
+  bool tracked = true;  // not where the device, or a pointer that was lost, can change it at any time
   bool constant = false;
-  bool exposed = false;   // code that is not seen may hold its address
+  bool exposed = false;                          // code that is not seen may hold its address
   const clang::CXXRecordDecl* record = nullptr;  // its dynamic type
   clang::SourceRange where;
   llvm::StringRef allocator;

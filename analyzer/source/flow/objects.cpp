@@ -20,7 +20,8 @@ constexpr std::int64_t most_constructed = 16;
 bool never_changes(const clang::VarDecl& variable) {
   const clang::QualType element = variable.getASTContext().getBaseElementType(variable.getType());
   const clang::CXXRecordDecl* record = record_of(element);
-  return element.isConstQualified() && !element.isVolatileQualified() && (record == nullptr || !record->hasMutableFields());
+  return element.isConstQualified() && !element.isVolatileQualified() &&
+         (record == nullptr || !record->hasMutableFields());
 }
 
 }  // namespace
@@ -67,8 +68,11 @@ Datum Interpreter::global(const clang::VarDecl& declaration) {
   const bool is_private = !in_library && (declaration.isStaticLocal() || !declaration.isExternallyVisible());
   const bool fixed = constant || (is_private && !graph_.is_changed(declaration));
   const bool mains_own = is_private && !graph_.is_changed_outside_main(declaration) && scene_.entry.function->isMain();
-  machine_.set_initial(object, machine_.editor.unknown(object->extent, on_device || in_library ? from_lost : from_elsewhere));
-  object->memory = !on_device ? MemoryKind::pageable : unit.is_managed(declaration) ? MemoryKind::managed : MemoryKind::unknown;
+  machine_.set_initial(object,
+                       machine_.editor.unknown(object->extent, on_device || in_library ? from_lost : from_elsewhere));
+  object->memory = !on_device                     ? MemoryKind::pageable
+                   : unit.is_managed(declaration) ? MemoryKind::managed
+                                                  : MemoryKind::unknown;
   if (!on_device && (graph_.all_effects() & registers_host) != 0) object->memory = MemoryKind::unknown;
   object->tracked = constant || !on_device;
   if (in_library && plain_name(&declaration) == "warpSize") {
@@ -138,7 +142,8 @@ void Interpreter::declare(const clang::VarDecl& declaration) {
     if (value != nullptr) initialise(place, type, value, &declaration);
     if (is_result) return;
     place.term->object->constant = never_changes(declaration);
-    if (layout_.size(type) > 0 && type.isDestructedType() == clang::QualType::DK_cxx_destructor) frame_->cleanups.push_back({place, type});
+    if (layout_.size(type) > 0 && type.isDestructedType() == clang::QualType::DK_cxx_destructor)
+      frame_->cleanups.push_back({place, type});
   }
   if (const auto* parts = dyn_cast<clang::DecompositionDecl>(&declaration)) {
     for (const clang::BindingDecl* part : parts->bindings()) {
@@ -157,7 +162,8 @@ Datum Interpreter::named(Datum value, Step step, clang::SourceRange where, const
   return machine_.trace(value, step, where, name);
 }
 
-void Interpreter::initialise(Datum place, clang::QualType type, const clang::Expr* value, const clang::NamedDecl* name) {
+void Interpreter::initialise(Datum place, clang::QualType type, const clang::Expr* value,
+                             const clang::NamedDecl* name) {
   if (value == nullptr) return;
   if (const auto scalar = layout_.scalar(type)) {
     const bool fits = !value->containsErrors() && layout_.scalar(result_type(*value));
@@ -190,7 +196,8 @@ void Interpreter::initialise_array(const clang::Expr& list, llvm::ArrayRef<const
     initialise(place, element, value);
     if (value == nullptr || !element->isIntegerType() || !layout_.scalar(element) || frame_->in_library) continue;
     const Datum stored = machine_.load(place, *layout_.scalar(element));
-    if (stored.origin == nullptr) machine_.store(place, machine_.trace(stored, Step::listed, value->getSourceRange(), nullptr));
+    if (stored.origin == nullptr)
+      machine_.store(place, machine_.trace(stored, Step::listed, value->getSourceRange(), nullptr));
   }
 }
 
@@ -217,10 +224,13 @@ Datum Interpreter::initialise_list(const clang::Expr& list, llvm::ArrayRef<const
     initialise(machine_.advance(into, layout_.offset(record, base).value_or(0)), base.getType(), take());
   }
   for (const clang::FieldDecl* field : record->fields()) {
-    if (field->isUnnamedBitField() || (record->isUnion() && braces != nullptr && field != braces->getInitializedFieldInUnion())) continue;
+    if (field->isUnnamedBitField() ||
+        (record->isUnion() && braces != nullptr && field != braces->getInitializedFieldInUnion()))
+      continue;
     const clang::Expr* value = take();
     // A member's default may name the members before it.
-    const Datum self = llvm::isa_and_nonnull<clang::CXXDefaultInitExpr>(value) ? std::exchange(frame_->self, into) : frame_->self;
+    const Datum self =
+        llvm::isa_and_nonnull<clang::CXXDefaultInitExpr>(value) ? std::exchange(frame_->self, into) : frame_->self;
     initialise(scene_.field(into, *field).datum, field->getType(), value, field);
     frame_->self = self;
   }
@@ -256,7 +266,8 @@ Datum Interpreter::construct(const clang::CXXConstructExpr& construction, Datum 
   if (!into) into = scene_.temporary(type);
   if (construction.requiresZeroInitialization()) machine_.zero(into, layout_.data_size(type));
   if (constructor->isTrivial()) {
-    return construction.getNumArgs() == 0 ? into : load(evaluate(construction.getArg(0)), *construction.getArg(0), into);
+    return construction.getNumArgs() == 0 ? into
+                                          : load(evaluate(construction.getArg(0)), *construction.getArg(0), into);
   }
   Call call = begin_call(construction, {});
   call.callee = constructor;
@@ -281,7 +292,8 @@ Datum Interpreter::evaluate_new(const clang::CXXNewExpr& creation) {
   const Datum place = allocate_on_host(scene_, bytes, creation.getSourceRange());
   Object* object = place.term->object;
   // A class with its own operator new is often one that lives in managed memory.
-  if (!allocator->isReplaceableGlobalAllocationFunction() || (allocator->isDefined() && !graph_.is_library(*allocator->getDefinition()))) {
+  if (!allocator->isReplaceableGlobalAllocationFunction() ||
+      (allocator->isDefined() && !graph_.is_library(*allocator->getDefinition()))) {
     object->memory = MemoryKind::unknown;
   }
   if (!creation.isArray()) {
@@ -297,7 +309,8 @@ void Interpreter::evaluate_delete(const clang::CXXDeleteExpr& deletion) {
   const Datum pointer = evaluate(deletion.getArgument());
   const Object* object = machine_.pointee(pointer);
   if (object != nullptr && object->record != nullptr && !deletion.isArrayForm()) {
-    destroy(machine_.address_of(machine_.objects()[object->id]), scene_.survey.unit.context().getCanonicalTagType(object->record));
+    destroy(machine_.address_of(machine_.objects()[object->id]),
+            scene_.survey.unit.context().getCanonicalTagType(object->record));
   } else if (const clang::CXXRecordDecl* record = record_of(deletion.getArgument()->getType()->getPointeeType());
              record != nullptr && !record->hasTrivialDestructor()) {
     apply_effects(releases | uses_runtime);
@@ -323,7 +336,8 @@ void Interpreter::destroy(Datum place, clang::QualType type) {
   }
   if (record->isUnion()) return;
   for (const clang::FieldDecl* field : record->fields()) {
-    if (record_of(scene_.survey.unit.context().getBaseElementType(field->getType())) != nullptr) destroy(scene_.field(place, *field).datum, field->getType());
+    if (record_of(scene_.survey.unit.context().getBaseElementType(field->getType())) != nullptr)
+      destroy(scene_.field(place, *field).datum, field->getType());
   }
   for (const clang::CXXBaseSpecifier& base : record->bases()) {
     if (const auto offset = layout_.offset(record, base)) destroy(machine_.advance(place, *offset), base.getType());

@@ -10,23 +10,36 @@ namespace {
 
 std::optional<Op> operation_of(clang::BinaryOperatorKind kind) {
   switch (kind) {
-    case clang::BO_Add: return Op::add;
-    case clang::BO_Sub: return Op::subtract;
-    case clang::BO_Mul: return Op::multiply;
-    case clang::BO_Div: return Op::divide;
-    case clang::BO_Rem: return Op::remainder;
-    case clang::BO_Shl: return Op::shift_left;
-    case clang::BO_Shr: return Op::shift_right;
-    case clang::BO_And: return Op::bit_and;
-    case clang::BO_Or: return Op::bit_or;
-    case clang::BO_Xor: return Op::bit_xor;
+    case clang::BO_Add:
+      return Op::add;
+    case clang::BO_Sub:
+      return Op::subtract;
+    case clang::BO_Mul:
+      return Op::multiply;
+    case clang::BO_Div:
+      return Op::divide;
+    case clang::BO_Rem:
+      return Op::remainder;
+    case clang::BO_Shl:
+      return Op::shift_left;
+    case clang::BO_Shr:
+      return Op::shift_right;
+    case clang::BO_And:
+      return Op::bit_and;
+    case clang::BO_Or:
+      return Op::bit_or;
+    case clang::BO_Xor:
+      return Op::bit_xor;
     case clang::BO_EQ:
-    case clang::BO_NE: return Op::equal;
+    case clang::BO_NE:
+      return Op::equal;
     case clang::BO_LT:
     case clang::BO_GT:
     case clang::BO_LE:
-    case clang::BO_GE: return Op::less;
-    default: return std::nullopt;
+    case clang::BO_GE:
+      return Op::less;
+    default:
+      return std::nullopt;
   }
 }
 
@@ -37,7 +50,8 @@ Datum Interpreter::offset_pointer(const Operand& pointer, Datum count, bool back
   const std::int64_t step = element->isVoidType() ? 1 : layout_.size(element);
   if (step == 0) return machine_.advance(pointer.datum, terms_.symbol(offset_type, from_lost));
   const Term* items = terms_.convert(count.term, offset_type);
-  return machine_.advance(pointer.datum, terms_.binary(Op::multiply, items, terms_.constant(backwards ? -step : step, offset_type)));
+  return machine_.advance(pointer.datum,
+                          terms_.binary(Op::multiply, items, terms_.constant(backwards ? -step : step, offset_type)));
 }
 
 Datum Interpreter::calculate(clang::BinaryOperatorKind kind, const Operand& left, const Operand& right) {
@@ -52,7 +66,8 @@ Datum Interpreter::calculate(clang::BinaryOperatorKind kind, const Operand& left
   if (additive && right.type->isPointerType()) return offset_pointer(right, left.datum, false);
   if (additive) scene_.timeline.measure(left.datum.term->reading, right.datum.term->reading);
   const bool swapped = kind == clang::BO_GT || kind == clang::BO_LE;
-  Datum result = swapped ? machine_.compute(op, right.datum, left.datum) : machine_.compute(op, left.datum, right.datum);
+  Datum result =
+      swapped ? machine_.compute(op, right.datum, left.datum) : machine_.compute(op, left.datum, right.datum);
   if (kind == clang::BO_NE || kind == clang::BO_LE || kind == clang::BO_GE) result.term = terms_.negation(result.term);
   return result;
 }
@@ -149,10 +164,14 @@ Datum Interpreter::evaluate_unary(const clang::UnaryOperator& unary, Datum into)
   if (!type) return evaluate_unknown(unary, into);
   if (unary.isIncrementDecrementOp()) return evaluate_increment(unary);
   switch (kind) {
-    case clang::UO_LNot: return {terms_.negation(evaluate_condition(inner))};
-    case clang::UO_Minus: return machine_.compute(Op::subtract, machine_.number(0, *type), evaluate(inner));
-    case clang::UO_Not: return machine_.compute(Op::subtract, machine_.number(-1, *type), evaluate(inner));
-    default: return evaluate_unknown(unary, into);
+    case clang::UO_LNot:
+      return {terms_.negation(evaluate_condition(inner))};
+    case clang::UO_Minus:
+      return machine_.compute(Op::subtract, machine_.number(0, *type), evaluate(inner));
+    case clang::UO_Not:
+      return machine_.compute(Op::subtract, machine_.number(-1, *type), evaluate(inner));
+    default:
+      return evaluate_unknown(unary, into);
   }
 }
 

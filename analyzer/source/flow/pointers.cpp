@@ -68,8 +68,8 @@ void Machine::collect_offsets(const Term* address, const Term* guard, std::int64
   }
   for (Int offset = offsets->low; offset <= offsets->high; offset += step) {
     const Term* here = terms.binary(Op::equal, address->a, terms.constant(offset, offset_type));
-    targets.push_back({offsets->is_constant() ? guard : terms.both(guard, here), address,
-                       saturate(address->value + offset)});
+    targets.push_back(
+        {offsets->is_constant() ? guard : terms.both(guard, here), address, saturate(address->value + offset)});
   }
 }
 
@@ -86,7 +86,8 @@ void Machine::collect(const Term* pointer, const Term* guard, std::int64_t bytes
     collect_offsets(address, guard, bytes, targets);
   } else {
     const std::int64_t offset = saturate(address->value);
-    targets.push_back({guard, address, is_inside(address->object, offset, bytes) ? std::optional(offset) : std::nullopt});
+    targets.push_back(
+        {guard, address, is_inside(address->object, offset, bytes) ? std::optional(offset) : std::nullopt});
   }
 }
 
@@ -147,9 +148,8 @@ Datum Machine::load(Datum pointer, Scalar type) {
 Cells Machine::read(Datum pointer, std::int64_t bytes) {
   if (bytes <= 0) return {};
   const Targets targets = targets_of(pointer, bytes);
-  const bool known = !targets.empty() && targets.size() <= most_targets && llvm::all_of(targets, [](const Target& t) {
-    return t.offset && t.address->object->tracked;
-  });
+  const bool known = !targets.empty() && targets.size() <= most_targets &&
+                     llvm::all_of(targets, [](const Target& t) { return t.offset && t.address->object->tracked; });
   if (!known) return {editor.unknown({0, bytes}, from_lost)};
   Cells result;
   for (const Target& target : llvm::reverse(targets)) {

@@ -125,22 +125,38 @@ double real_of(const Range& range) { return std::bit_cast<double>(static_cast<st
 
 std::optional<double> compute_real(Op op, double a, double b) {
   switch (op) {
-    case Op::convert: return a;
-    case Op::add: return a + b;
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::divide: return a / b;
-    case Op::minimum: return std::fmin(a, b);
-    case Op::maximum: return std::fmax(a, b);
-    case Op::less: return a < b ? 1 : 0;
-    case Op::equal: return a == b ? 1 : 0;
-    case Op::ceiling: return std::ceil(a);
-    case Op::floor: return std::floor(a);
-    case Op::round: return std::round(a);
-    case Op::square_root: return std::sqrt(a);
-    case Op::log2: return std::log2(a);
-    case Op::power: return std::pow(a, b);
-    default: return std::nullopt;
+    case Op::convert:
+      return a;
+    case Op::add:
+      return a + b;
+    case Op::subtract:
+      return a - b;
+    case Op::multiply:
+      return a * b;
+    case Op::divide:
+      return a / b;
+    case Op::minimum:
+      return std::fmin(a, b);
+    case Op::maximum:
+      return std::fmax(a, b);
+    case Op::less:
+      return a < b ? 1 : 0;
+    case Op::equal:
+      return a == b ? 1 : 0;
+    case Op::ceiling:
+      return std::ceil(a);
+    case Op::floor:
+      return std::floor(a);
+    case Op::round:
+      return std::round(a);
+    case Op::square_root:
+      return std::sqrt(a);
+    case Op::log2:
+      return std::log2(a);
+    case Op::power:
+      return std::pow(a, b);
+    default:
+      return std::nullopt;
   }
 }
 
@@ -158,15 +174,24 @@ Range apply_real(Op op, Scalar from, Scalar to, const Range& a, const Range& b) 
 std::optional<Int> compute_constant(Op op, Int a, Int b, Scalar type) {
   const bool shifts = b >= 0 && b < type.bits;
   switch (op) {
-    case Op::multiply: return static_cast<Int>(static_cast<Bits>(a) * static_cast<Bits>(b));
-    case Op::divide: return b != 0 ? std::optional(a / b) : std::nullopt;
-    case Op::remainder: return b != 0 ? std::optional(a % b) : std::nullopt;
-    case Op::shift_left: return shifts ? std::optional(static_cast<Int>(static_cast<Bits>(a) << b)) : std::nullopt;
-    case Op::bit_and: return a & b;
-    case Op::bit_or: return a | b;
-    case Op::bit_xor: return a ^ b;
-    case Op::leading_zeros: return type.bits - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(a)));
-    default: return std::nullopt;
+    case Op::multiply:
+      return static_cast<Int>(static_cast<Bits>(a) * static_cast<Bits>(b));
+    case Op::divide:
+      return b != 0 ? std::optional(a / b) : std::nullopt;
+    case Op::remainder:
+      return b != 0 ? std::optional(a % b) : std::nullopt;
+    case Op::shift_left:
+      return shifts ? std::optional(static_cast<Int>(static_cast<Bits>(a) << b)) : std::nullopt;
+    case Op::bit_and:
+      return a & b;
+    case Op::bit_or:
+      return a | b;
+    case Op::bit_xor:
+      return a ^ b;
+    case Op::leading_zeros:
+      return type.bits - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(a)));
+    default:
+      return std::nullopt;
   }
 }
 
@@ -241,26 +266,41 @@ Range apply(Op op, Scalar from, Scalar to, const Range& a, const Range& b, Overf
   }
   const bool wraps = overflow == Overflow::wraps;
   switch (op) {
-    case Op::convert: return fit(a, to, wraps);
+    case Op::convert:
+      return fit(a, to, wraps);
     case Op::add:
     case Op::subtract:
-    case Op::multiply: return fit(unbounded(op, a, b), to, wraps && !to.is_signed);
-    case Op::divide: return fit(divided(a, b, to), to, wraps);
-    case Op::remainder: return fit(remainder_of(a, b, to), to, wraps);
+    case Op::multiply:
+      return fit(unbounded(op, a, b), to, wraps && !to.is_signed);
+    case Op::divide:
+      return fit(divided(a, b, to), to, wraps);
+    case Op::remainder:
+      return fit(remainder_of(a, b, to), to, wraps);
     case Op::shift_left:
-    case Op::shift_right: return fit(shifted(op, a, b, to), to, wraps);
-    case Op::bit_and: return fit(masked(a, b, to), to, wraps);
+    case Op::shift_right:
+      return fit(shifted(op, a, b, to), to, wraps);
+    case Op::bit_and:
+      return fit(masked(a, b, to), to, wraps);
     case Op::bit_or:
-    case Op::bit_xor: return fit(combined_bits(a, b, to), to, wraps);
+    case Op::bit_xor:
+      return fit(combined_bits(a, b, to), to, wraps);
     case Op::minimum:
-    case Op::maximum: return extreme(op, a, b);
-    case Op::less: return verdict(a.high < b.low, a.low >= b.high);
-    case Op::equal: return verdict(a.is_constant() && b.is_constant() && a.low == b.low, !intersect(a, b));
-    case Op::negation: return verdict(a.high == 0, a.low == 1);
-    case Op::both: return verdict(a.low == 1 && b.low == 1, a.high == 0 || b.high == 0);
-    case Op::either: return verdict(a.low == 1 || b.low == 1, a.high == 0 && b.high == 0);
-    case Op::leading_zeros: return {0, from.bits};
-    default: return whole(to);
+    case Op::maximum:
+      return extreme(op, a, b);
+    case Op::less:
+      return verdict(a.high < b.low, a.low >= b.high);
+    case Op::equal:
+      return verdict(a.is_constant() && b.is_constant() && a.low == b.low, !intersect(a, b));
+    case Op::negation:
+      return verdict(a.high == 0, a.low == 1);
+    case Op::both:
+      return verdict(a.low == 1 && b.low == 1, a.high == 0 || b.high == 0);
+    case Op::either:
+      return verdict(a.low == 1 || b.low == 1, a.high == 0 && b.high == 0);
+    case Op::leading_zeros:
+      return {0, from.bits};
+    default:
+      return whole(to);
   }
 }
 

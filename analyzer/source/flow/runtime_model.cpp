@@ -57,7 +57,8 @@ void RuntimeModel::perform(Api api, const Call& call, const Term* status) {
   if (is_launch(api)) {
     carry_on();
     launches.launch_through(api, call);
-    if (api == Api::graph_node && api_name(*call.callee).contains("Add")) machine_.forget(call.operands[0].datum, from_device);
+    if (api == Api::graph_node && api_name(*call.callee).contains("Add"))
+      machine_.forget(call.operands[0].datum, from_device);
     return;
   }
   switch (api) {
@@ -73,22 +74,39 @@ void RuntimeModel::perform(Api api, const Call& call, const Term* status) {
     case Api::allocate_device:
     case Api::allocate_pitched:
     case Api::allocate_managed:
-    case Api::allocate_pinned: allocate(api, call, status); return;
-    case Api::register_host:
-      for (Object* object : machine_.pointees(scene_.argument(call, 0, pointer_type))) object->memory = MemoryKind::pinned;
+    case Api::allocate_pinned:
+      allocate(api, call, status);
       return;
-    case Api::release: release(call); return;
-    case Api::change_device: change_device(call); return;
+    case Api::register_host:
+      for (Object* object : machine_.pointees(scene_.argument(call, 0, pointer_type)))
+        object->memory = MemoryKind::pinned;
+      return;
+    case Api::release:
+      release(call);
+      return;
+    case Api::change_device:
+      change_device(call);
+      return;
     case Api::copy:
-    case Api::copy_async: copy(api, call); return;
-    case Api::record_event: scene_.timeline.record_event(scene_.argument(call, 0, pointer_type).term); return;
+    case Api::copy_async:
+      copy(api, call);
+      return;
+    case Api::record_event:
+      scene_.timeline.record_event(scene_.argument(call, 0, pointer_type).term);
+      return;
     case Api::elapsed_time:
-      scene_.timeline.measure_events(scene_.argument(call, 1, pointer_type).term, scene_.argument(call, 2, pointer_type).term);
+      scene_.timeline.measure_events(scene_.argument(call, 1, pointer_type).term,
+                                     scene_.argument(call, 2, pointer_type).term);
       break;
     case Api::allocate_array:
-    case Api::synchronize: cross(call, api == Api::synchronize ? CrossingKind::synchronize : CrossingKind::allocate); [[fallthrough]];
-    case Api::other: scene_.timeline.wait(); break;
-    default: break;
+    case Api::synchronize:
+      cross(call, api == Api::synchronize ? CrossingKind::synchronize : CrossingKind::allocate);
+      [[fallthrough]];
+    case Api::other:
+      scene_.timeline.wait();
+      break;
+    default:
+      break;
   }
   forget_outputs(call);
   answer_query(scene_, api, call);
@@ -98,7 +116,8 @@ void RuntimeModel::forget_outputs(const Call& call) {
   for (const Operand& operand : call.operands) {
     if (operand.type->isFunctionPointerType()) {
       const clang::FunctionDecl* callback = definition_of(machine_.resolve(scene_.value_of(operand))->function);
-      if (callback != nullptr && scene_.survey.unit.space_of(*callback) != Space::global) scene_.survey.ledger.deferred.insert(callback);
+      if (callback != nullptr && scene_.survey.unit.space_of(*callback) != Space::global)
+        scene_.survey.ledger.deferred.insert(callback);
     } else if (operand.type->isPointerType() && !operand.type->getPointeeType().isConstQualified()) {
       const Datum pointer = scene_.value_of(operand);
       // A handle such as a stream points to nothing that the program can read.
@@ -162,7 +181,8 @@ Int RuntimeModel::count_live(std::vector<Note>& notes) {
   for (const DeviceAllocation& allocation : llvm::drop_begin(allocations_, first)) {
     const Term* held = Machine::contents(machine_.now, allocation.live)->cells[0].value.term;
     const Int bytes = held != nullptr && !held->is(0) ? machine_.constant({held}).value_or(0) : 0;
-    if (bytes > 0 && machine_.range({allocation.status}).contains(exactly(0))) live.emplace_back(bytes, allocation.memory);
+    if (bytes > 0 && machine_.range({allocation.status}).contains(exactly(0)))
+      live.emplace_back(bytes, allocation.memory);
   }
   std::ranges::stable_sort(live, std::greater{}, [](const auto& entry) { return entry.first; });
   Int total = 0;
@@ -192,7 +212,8 @@ bool RuntimeModel::fits(const Call& call, Datum bytes) {
     if (allocation.live_bytes <= *capacity) continue;
     allocation.where = scene_.survey.locate(call.where);
     allocation.bytes = describe(scene_, bytes, "");
-    allocation.certain = !found.doubtful && !is_tested(machine_, found.path, bytes) && !asks_for_free_memory(found.path);
+    allocation.certain =
+        !found.doubtful && !is_tested(machine_, found.path, bytes) && !asks_for_free_memory(found.path);
     scene_.survey.ledger.add(std::move(allocation));
     fits = false;
   }
@@ -203,7 +224,8 @@ bool RuntimeModel::fits(const Call& call, Datum bytes) {
 void RuntimeModel::may_release(Datum pointer) {
   if (liveness_.empty()) return;
   for (const Object* object : machine_.pointees(pointer)) {
-    if (Object* live = liveness_.lookup(object)) machine_.store(machine_.address_of(live), machine_.number(0, offset_type));
+    if (Object* live = liveness_.lookup(object))
+      machine_.store(machine_.address_of(live), machine_.number(0, offset_type));
   }
 }
 
@@ -211,7 +233,8 @@ void RuntimeModel::release(const Call& call) {
   const Datum pointer = scene_.argument(call, 0, pointer_type);
   const auto is_unknown = [](const Object* object) { return object->home == Home::foreign; };
   const llvm::StringRef name = api_name(*call.callee);
-  if (!name.ends_with("Host") && !name.ends_with("Array") && llvm::any_of(machine_.pointees(pointer), is_unknown)) may_release_all();
+  if (!name.ends_with("Host") && !name.ends_with("Array") && llvm::any_of(machine_.pointees(pointer), is_unknown))
+    may_release_all();
   may_release(pointer);
   cross(call, CrossingKind::release);
   if (!name.ends_with("Async")) scene_.timeline.wait();
@@ -232,11 +255,14 @@ void RuntimeModel::copy(Api api, const Call& call) {
     return object != nullptr ? object->memory : MemoryKind::unknown;
   };
   const auto direction_index = find_parameter(call, "cudaMemcpyKind");
-  auto direction = direction_index ? machine_.constant(scene_.argument(call, *direction_index, int_type)) : std::nullopt;
+  auto direction =
+      direction_index ? machine_.constant(scene_.argument(call, *direction_index, int_type)) : std::nullopt;
   const bool plain = name == "cudaMemcpy" || name == "cudaMemcpyAsync";
   const auto on_host = [](MemoryKind kind) { return kind == MemoryKind::pageable || kind == MemoryKind::pinned; };
-  if (name.contains("HtoD") || (plain && kind_of_argument(0) == MemoryKind::device && on_host(kind_of_argument(1)))) direction = host_to_device;
-  if (name.contains("DtoH") || (plain && kind_of_argument(1) == MemoryKind::device && on_host(kind_of_argument(0)))) direction = device_to_host;
+  if (name.contains("HtoD") || (plain && kind_of_argument(0) == MemoryKind::device && on_host(kind_of_argument(1))))
+    direction = host_to_device;
+  if (name.contains("DtoH") || (plain && kind_of_argument(1) == MemoryKind::device && on_host(kind_of_argument(0))))
+    direction = device_to_host;
   CrossingKind kind = CrossingKind::copy;
   if (direction == host_to_device) kind = CrossingKind::copy_to_device;
   if (direction == device_to_host) kind = CrossingKind::copy_to_host;
@@ -245,7 +271,8 @@ void RuntimeModel::copy(Api api, const Call& call) {
 
   // An asynchronous copy waits all the same when it has to go through pageable memory.
   const auto is_direct = [](MemoryKind memory) { return memory == MemoryKind::device || memory == MemoryKind::pinned; };
-  if (api == Api::copy || !plain || !is_direct(kind_of_argument(0)) || !is_direct(kind_of_argument(1))) scene_.timeline.wait();
+  if (api == Api::copy || !plain || !is_direct(kind_of_argument(0)) || !is_direct(kind_of_argument(1)))
+    scene_.timeline.wait();
   if (call.operands.empty() || !call.operands[0].type->isPointerType()) return;
   const Datum destination = scene_.value_of(call.operands[0]);
   if (!call.operands[0].type->getPointeeType().isConstQualified()) {

@@ -44,7 +44,9 @@ bool Survey::is_exported(const clang::FunctionDecl& function) const {
     return false;
   }
   const clang::SourceManager& sources = unit.context().getSourceManager();
-  const auto file_of = [&](const clang::Decl* d) { return sources.getFileID(sources.getExpansionLoc(d->getLocation())); };
+  const auto file_of = [&](const clang::Decl* d) {
+    return sources.getFileID(sources.getExpansionLoc(d->getLocation()));
+  };
   const clang::FunctionDecl* definition = function.getDefinition();
   if (definition == nullptr || function.isExternC()) return true;
   return llvm::any_of(function.redecls(), [&](const clang::Decl* d) { return file_of(d) != file_of(definition); });
@@ -96,7 +98,8 @@ Operand Scene::field(Datum place, const clang::FieldDecl& field) {
   if (!offset) return {{machine.terms.symbol(pointer_type, from_lost)}, field.getType(), true};
   // A struct's last array is often declared shorter than it is.
   const std::int64_t bytes = layout.size(field.getType());
-  const bool open_ended = field.getType()->isArrayType() && bytes <= layout.size({field.getType()->getBaseElementTypeUnsafe(), 0});
+  const bool open_ended =
+      field.getType()->isArrayType() && bytes <= layout.size({field.getType()->getBaseElementTypeUnsafe(), 0});
   return {machine.member(place, *offset, open_ended ? 0 : bytes), field.getType(), true};
 }
 
@@ -127,8 +130,8 @@ void Scene::access(Datum place, const clang::Expr& written, const Caller* caller
       found.where = survey.locate(caller->call);
       found.pointer.clear();
     } else {
-      found.calls.push_back({survey.locate(caller->call),
-                             fmt::format("'{}' is called here", survey.unit.name_of(*caller->function))});
+      found.calls.push_back(
+          {survey.locate(caller->call), fmt::format("'{}' is called here", survey.unit.name_of(*caller->function))});
     }
   }
   survey.ledger.add(std::move(found));

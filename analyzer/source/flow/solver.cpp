@@ -124,21 +124,28 @@ bool Solver::narrow(const Term* term, const Range& wanted) {
 bool Solver::narrow_parts(const Term* term, const Range& result) {
   if (term->type == boolean_type && !result.is_constant()) return true;
   switch (term->op) {
-    case Op::negation: return narrow_to(term->a, result.low == 0);
+    case Op::negation:
+      return narrow_to(term->a, result.low == 0);
     case Op::both:
-    case Op::either: return narrow_connective(term, result.low == 1);
-    case Op::less: return narrow_less(term, result.low == 1);
-    case Op::equal: return narrow_equal(term, result.low == 1);
-    case Op::choice: return narrow_choice(term, result);
+    case Op::either:
+      return narrow_connective(term, result.low == 1);
+    case Op::less:
+      return narrow_less(term, result.low == 1);
+    case Op::equal:
+      return narrow_equal(term, result.low == 1);
+    case Op::choice:
+      return narrow_choice(term, result);
     case Op::minimum:
-    case Op::maximum: return narrow_extreme(term, result);
+    case Op::maximum:
+      return narrow_extreme(term, result);
     case Op::convert: {
       const Range from = whole(term->a->type);
       const bool keeps_value = whole(term->type).contains(current(term->a));
       const bool reversible = term->type.bits >= term->a->type.bits && result.low >= 0 && result.high <= from.high;
       return !(keeps_value || reversible) || narrow(term->a, result);
     }
-    default: return term->b == nullptr || narrow_arithmetic(term, result);
+    default:
+      return term->b == nullptr || narrow_arithmetic(term, result);
   }
 }
 
@@ -226,8 +233,8 @@ bool Solver::narrow_arithmetic(const Term* term, const Range& result) {
   if (a.is_constant() && b.is_constant()) return true;
   switch (term->op) {
     case Op::add:
-      return !is_exact() ||
-             (narrow(term->a, unbounded(Op::subtract, result, b)) && narrow(term->b, unbounded(Op::subtract, result, a)));
+      return !is_exact() || (narrow(term->a, unbounded(Op::subtract, result, b)) &&
+                             narrow(term->b, unbounded(Op::subtract, result, a)));
     case Op::subtract:
       return !is_exact() ||
              (narrow(term->a, unbounded(Op::add, result, b)) && narrow(term->b, unbounded(Op::subtract, a, result)));
@@ -238,9 +245,9 @@ bool Solver::narrow_arithmetic(const Term* term, const Range& result) {
     case Op::divide: {
       if (!scaled) return true;
       const Range scaled_up = unbounded(Op::multiply, result, b);
-      return narrow(term->a, {scaled_up.low - (result.low > 0 ? 0 : b.low - 1),
-                              scaled_up.high + (result.high < 0 ? 0 : b.low - 1), 1, result.low_stated,
-                              result.high_stated});
+      return narrow(term->a,
+                    {scaled_up.low - (result.low > 0 ? 0 : b.low - 1),
+                     scaled_up.high + (result.high < 0 ? 0 : b.low - 1), 1, result.low_stated, result.high_stated});
     }
     case Op::remainder:
       return !scaled || result != exactly(0) || narrow(term->a, {-beyond_any_type, beyond_any_type, b.low});
@@ -248,7 +255,8 @@ bool Solver::narrow_arithmetic(const Term* term, const Range& result) {
       const bool low_bits = scaled && (b.low & (b.low + 1)) == 0;
       return !low_bits || result != exactly(0) || narrow(term->a, {-beyond_any_type, beyond_any_type, b.low + 1});
     }
-    default: return true;
+    default:
+      return true;
   }
 }
 

@@ -43,23 +43,35 @@ void Interpreter::execute_live(const Stmt& statement) {
     return;
   }
   switch (statement.getStmtClass()) {
-    case Stmt::NullStmtClass: break;
+    case Stmt::NullStmtClass:
+      break;
     case Stmt::DeclStmtClass:
       for (const clang::Decl* declaration : cast<clang::DeclStmt>(statement).decls()) {
         if (const auto* stored = dyn_cast<clang::VarDecl>(declaration)) declare(*stored);
       }
       break;
-    case Stmt::IfStmtClass: execute_if(cast<clang::IfStmt>(statement)); break;
-    case Stmt::SwitchStmtClass: execute_switch(cast<clang::SwitchStmt>(statement)); break;
-    case Stmt::ReturnStmtClass: execute_return(cast<clang::ReturnStmt>(statement)); break;
-    case Stmt::CXXTryStmtClass: execute_try(cast<clang::CXXTryStmt>(statement)); break;
+    case Stmt::IfStmtClass:
+      execute_if(cast<clang::IfStmt>(statement));
+      break;
+    case Stmt::SwitchStmtClass:
+      execute_switch(cast<clang::SwitchStmt>(statement));
+      break;
+    case Stmt::ReturnStmtClass:
+      execute_return(cast<clang::ReturnStmt>(statement));
+      break;
+    case Stmt::CXXTryStmtClass:
+      execute_try(cast<clang::CXXTryStmt>(statement));
+      break;
     case Stmt::ForStmtClass:
     case Stmt::WhileStmtClass:
     case Stmt::DoStmtClass:
-    case Stmt::CXXForRangeStmtClass: execute_loop(statement); break;
+    case Stmt::CXXForRangeStmtClass:
+      execute_loop(statement);
+      break;
     case Stmt::BreakStmtClass:
     case Stmt::ContinueStmtClass:
-      if (Exit* exit = llvm::isa<clang::BreakStmt>(statement) ? frame_->breaks : frame_->continues) jump(exit->states, exit->cleanups);
+      if (Exit* exit = llvm::isa<clang::BreakStmt>(statement) ? frame_->breaks : frame_->continues)
+        jump(exit->states, exit->cleanups);
       break;
     case Stmt::GotoStmtClass: {
       const clang::LabelDecl* label = cast<clang::GotoStmt>(statement).getLabel();
@@ -70,7 +82,8 @@ void Interpreter::execute_live(const Stmt& statement) {
       break;
     }
     case Stmt::GCCAsmStmtClass:
-      for (const clang::Expr* output : cast<clang::GCCAsmStmt>(statement).outputs()) machine_.forget(evaluate(output), from_lost);
+      for (const clang::Expr* output : cast<clang::GCCAsmStmt>(statement).outputs())
+        machine_.forget(evaluate(output), from_lost);
       break;
     default:
       // Such as an OpenMP region, whose body may run any number of times.
@@ -112,7 +125,8 @@ void Interpreter::execute_if(const clang::IfStmt& branch) {
   const std::size_t cleanups = frame_->cleanups.size();
   execute(branch.getInit());
   execute(branch.getConditionVariableDeclStmt());
-  const Term* condition = branch.isConsteval() ? terms_.boolean(branch.isNegatedConsteval()) : evaluate_condition(branch.getCond());
+  const Term* condition =
+      branch.isConsteval() ? terms_.boolean(branch.isNegatedConsteval()) : evaluate_condition(branch.getCond());
   State other = machine_.fork(condition);
   execute(branch.getThen());
   std::swap(other, machine_.now);
@@ -126,9 +140,11 @@ void Interpreter::execute_switch(const clang::SwitchStmt& choice) {
   execute(choice.getInit());
   execute(choice.getConditionVariableDeclStmt());
   Datum value = evaluate(choice.getCond());
-  if (choice.getCond() == nullptr || choice.getCond()->containsErrors()) value = {terms_.symbol(offset_type, from_lost)};
+  if (choice.getCond() == nullptr || choice.getCond()->containsErrors())
+    value = {terms_.symbol(offset_type, from_lost)};
   std::vector<const clang::SwitchCase*> options;
-  for (const auto* option = choice.getSwitchCaseList(); option != nullptr; option = option->getNextSwitchCase()) options.push_back(option);
+  for (const auto* option = choice.getSwitchCaseList(); option != nullptr; option = option->getNextSwitchCase())
+    options.push_back(option);
   const clang::SwitchCase* fallback = nullptr;
   for (const clang::SwitchCase* option : llvm::reverse(options)) {
     const auto* listed = dyn_cast<clang::CaseStmt>(option);
@@ -138,7 +154,8 @@ void Interpreter::execute_switch(const clang::SwitchStmt& choice) {
     const Term* matches = terms_.binary(Op::equal, value.term, low);
     if (listed->getRHS() != nullptr) {
       const Term* high = terms_.convert(evaluate(listed->getRHS()).term, value.term->type);
-      matches = terms_.negation(terms_.either(terms_.binary(Op::less, value.term, low), terms_.binary(Op::less, high, value.term)));
+      matches = terms_.negation(
+          terms_.either(terms_.binary(Op::less, value.term, low), terms_.binary(Op::less, high, value.term)));
     }
     const State rest = machine_.fork(matches);
     frame_->waiting[option].push_back(std::exchange(machine_.now, rest));
@@ -227,7 +244,8 @@ void Interpreter::give_up(const Stmt& where) {
   const Summary& summary = graph_.of(where);
   if (summary.has(launches)) {
     const Location& place = scene_.survey.locate(where.getSourceRange());
-    scene_.survey.ledger.add_problem(fmt::format("{}:{}: the code is nested too deeply to follow its launches", place.file, place.line));
+    scene_.survey.ledger.add_problem(
+        fmt::format("{}:{}: the code is nested too deeply to follow its launches", place.file, place.line));
   }
   if (machine_.now.live && summary.size > 1) machine_.forget_everything();
 }

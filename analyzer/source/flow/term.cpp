@@ -21,11 +21,15 @@ std::uint64_t tag(Op op, Scalar type) {
 
 Range range_on_any_path(const Term& term) {
   switch (term.op) {
-    case Op::constant: return exactly(term.value);
+    case Op::constant:
+      return exactly(term.value);
     case Op::address:
-    case Op::function: return {1, whole(pointer_type).high};
-    case Op::choice: return hull(term.a->range, term.b->range);
-    default: return apply(term.op, term.a->type, term.type, term.a->range, term.b ? term.b->range : exactly(0));
+    case Op::function:
+      return {1, whole(pointer_type).high};
+    case Op::choice:
+      return hull(term.a->range, term.b->range);
+    default:
+      return apply(term.op, term.a->type, term.type, term.a->range, term.b ? term.b->range : exactly(0));
   }
 }
 

@@ -21,12 +21,12 @@ struct Origin;
 
 // Why a value is unknown. These are bits, so that a term can hold those of all its symbols.
 enum Source : std::uint8_t {
-  from_input = 1,     // a parameter of the function where the walk began, or what a library function gave
-  from_elsewhere = 2, // code or memory that this unit does not show
-  from_device = 4,    // a figure of the card that is not known
-  from_status = 8,    // whether a CUDA call succeeded
-  from_loop = 16,     // it changes in a loop that was not unrolled
-  from_lost = 32,     // the analysis gave it up
+  from_input = 1,      // a parameter of the function where the walk began, or what a library function gave
+  from_elsewhere = 2,  // code or memory that this unit does not show
+  from_device = 4,     // a figure of the card that is not known
+  from_status = 8,     // whether a CUDA call succeeded
+  from_loop = 16,      // it changes in a loop that was not unrolled
+  from_lost = 32,      // the analysis gave it up
 };
 
 // The bytes of an object that a pointer may move within: an array, a member, or all of it.
@@ -40,7 +40,7 @@ struct Extent {
 struct Term {
   Op op = Op::constant;
   Scalar type;
-  const Term* a = nullptr;          // for an address, the variable part of its offset; for a symbol, what it is made of
+  const Term* a = nullptr;  // for an address, the variable part of its offset; for a symbol, what it is made of
   const Term* b = nullptr;
   const Term* condition = nullptr;  // a choice is `condition ? a : b`
   Int value = 0;                    // a constant, or the constant part of an address's offset

@@ -22,8 +22,8 @@ bool is_writable(const Operand& operand) {
 // Standard functions that read or write the memory that they are given.
 bool dereferences_arguments(const clang::FunctionDecl& function) {
   static constexpr std::array<llvm::StringLiteral, 17> names{
-      "copy", "copy_n", "fill", "fill_n", "sort", "accumulate", "iota", "transform", "generate",
-      "reverse", "equal", "max_element", "min_element", "memcmp", "fread", "fwrite", "qsort"};
+      "copy",    "copy_n", "fill",        "fill_n",      "sort",   "accumulate", "iota",   "transform", "generate",
+      "reverse", "equal",  "max_element", "min_element", "memcmp", "fread",      "fwrite", "qsort"};
   return llvm::is_contained(names, api_name(function));
 }
 
@@ -50,8 +50,13 @@ unsigned Interpreter::call_back(const clang::FunctionDecl& function, Datum closu
   const Space space = scene_.survey.unit.space_of(*definition);
   if (space == Space::global) return scene_.on_device ? 0U : configures;
   const Summary& summary = graph_.of(*definition);
-  if (space == Space::device || !summary.has(launches | configures)) return space == Space::device ? 0U : summary.effects;
-  Call call{.where = definition->getLocation(), .callee = definition, .self = closure, .result = definition->getReturnType(), .caller = frame_->caller};
+  if (space == Space::device || !summary.has(launches | configures))
+    return space == Space::device ? 0U : summary.effects;
+  Call call{.where = definition->getLocation(),
+            .callee = definition,
+            .self = closure,
+            .result = definition->getReturnType(),
+            .caller = frame_->caller};
   if (!closure || !is_worth_following(call, *definition)) {
     scene_.survey.ledger.deferred.insert(definition);
     return summary.effects;
@@ -82,7 +87,8 @@ unsigned Interpreter::give_away(const Operand& operand, Unseen kind, Source sour
     if (target->function != nullptr) effects |= call_back(*target->function, {});
     const clang::CXXRecordDecl* record = target->op == Op::address ? target->object->record : nullptr;
     if (is_operand && record_of(operand.type) != nullptr) record = record_of(operand.type);
-    for (const clang::FunctionDecl* body : record != nullptr ? call_operators(*record) : std::vector<const clang::FunctionDecl*>{}) {
+    for (const clang::FunctionDecl* body :
+         record != nullptr ? call_operators(*record) : std::vector<const clang::FunctionDecl*>{}) {
       effects |= call_back(*body, pointer);
     }
   }
@@ -105,7 +111,8 @@ Datum Interpreter::call_unseen(const Call& call, Unseen kind) {
   }
   if (kind == Unseen::standard && dereferences_arguments(*callee)) {
     for (const Operand& operand : call.operands) {
-      if (operand.type->isPointerType() && !operand.is_place && operand.written != nullptr) scene_.access(operand.datum, *operand.written, call.caller);
+      if (operand.type->isPointerType() && !operand.is_place && operand.written != nullptr)
+        scene_.access(operand.datum, *operand.written, call.caller);
     }
   }
   const Datum result = unseen_result(given, kind);
@@ -115,14 +122,17 @@ Datum Interpreter::call_unseen(const Call& call, Unseen kind) {
     effects = graph_.of(*definition).effects;
     if ((effects & (launches | uses_runtime)) != 0) scene_.survey.ledger.deferred.insert(definition);
   }
-  for (const Operand& operand : given.operands) effects |= give_away(operand, kind, kind == Unseen::standard ? from_input : from_elsewhere);
+  for (const Operand& operand : given.operands)
+    effects |= give_away(operand, kind, kind == Unseen::standard ? from_input : from_elsewhere);
   // A struct that is returned may keep a pointer that it was given, as std::ref and iterators do.
-  const bool may_keep = !layout_.scalar(call.result) ? !call.result->isVoidType() : call.result->isPointerType() || call.result->isReferenceType();
+  const bool may_keep = !layout_.scalar(call.result) ? !call.result->isVoidType()
+                                                     : call.result->isPointerType() || call.result->isReferenceType();
   if (kind == Unseen::standard && (may_keep || llvm::isa<clang::CXXConstructorDecl>(callee) || call.self)) {
     for (const Operand& operand : call.operands) {
       if (!is_writable(operand) && !operand.type->isPointerType()) continue;
       const bool is_stream_operator = callee->getOverloadedOperator() != clang::OO_None;
-      if (!is_stream_operator) machine_.expose(operand.type->isPointerType() ? scene_.value_of(operand) : operand.datum);
+      if (!is_stream_operator)
+        machine_.expose(operand.type->isPointerType() ? scene_.value_of(operand) : operand.datum);
       if (operand.type->isPointerType() && !is_stream_operator) runtime_.may_release(scene_.value_of(operand));
     }
   }
@@ -138,7 +148,8 @@ Datum Interpreter::unseen_result(const Call& call, Unseen kind) {
   }
   const bool prints = call.callee != nullptr && api_name(*call.callee).contains("printf");
   if (readings.size() == 2 && !prints) scene_.timeline.measure(readings[0], readings[1]);
-  if (readings.size() == 1 && !prints && !call.result->isReferenceType()) return as_reading(scene_, call.result, call.into, readings[0]);
+  if (readings.size() == 1 && !prints && !call.result->isReferenceType())
+    return as_reading(scene_, call.result, call.into, readings[0]);
 
   const Source source = kind == Unseen::standard ? from_input : from_elsewhere;
   const auto scalar = layout_.scalar(call.result);
@@ -154,7 +165,8 @@ Datum Interpreter::unseen_result(const Call& call, Unseen kind) {
     key = llvm::hash_combine(key, value.term);
     if (operand.type->isIntegerType()) {
       inputs = inputs ? machine_.compute(Op::bit_xor, inputs, value) : machine_.convert(value, size_type);
-    } else if (repeatable && value.term->type == pointer_type && record_of(operand.type->isPointerType() ? operand.type->getPointeeType() : operand.type)) {
+    } else if (repeatable && value.term->type == pointer_type &&
+               record_of(operand.type->isPointerType() ? operand.type->getPointeeType() : operand.type)) {
       const void* version = machine_.version(value);
       reads_object = true;
       repeatable = version != nullptr;

@@ -6,7 +6,8 @@ namespace kernlint::flow {
 namespace {
 
 bool outlives_round(const Object* object, std::size_t objects) {
-  return object->id < objects || object->home == Home::global || object->home == Home::foreign || object->home == Home::ghost;
+  return object->id < objects || object->home == Home::global || object->home == Home::foreign ||
+         object->home == Home::ghost;
 }
 
 // Keeps the bound that did not move.
@@ -28,11 +29,15 @@ void Widening::set(Object* object, const Cell& cell) {
 
 void Widening::expect_counter(Datum place, Scalar type, Int stride, const std::optional<Int>& last) {
   const Term* address = place.term;
-  if (address->op != Op::address || address->a != nullptr || address->value != 0 || address->object->home != Home::local) return;
+  if (address->op != Op::address || address->a != nullptr || address->value != 0 ||
+      address->object->home != Home::local)
+    return;
   const Range start = machine_.range(machine_.load(place, type));
   const Range range = stretched(start, unbounded(Op::add, start, exactly(stride)), type);
   const Term* value = machine_.terms.symbol(type, from_loop, range);
-  if (last) value = machine_.terms.choice(machine_.terms.symbol(boolean_type, from_input), machine_.terms.constant(*last, type), value);
+  if (last)
+    value = machine_.terms.choice(machine_.terms.symbol(boolean_type, from_input), machine_.terms.constant(*last, type),
+                                  value);
   guesses_[{address->object->id, 0}] = {type.bytes(), range};
   set(address->object, {0, type.bytes(), {value}});
 }
@@ -49,7 +54,8 @@ std::optional<Cell> Widening::loosen(Object* object, const Cell& before, const C
   Guess& guess = guesses_[{object->id, before.begin}];
   const Guess old = std::exchange(guess, {.end = before.end, .revisions = guess.revisions});
   const Term* next = after.value.term;
-  const bool comparable = next != nullptr && before.value && before.value.term->type == next->type && !next->type.is_real;
+  const bool comparable =
+      next != nullptr && before.value && before.value.term->type == next->type && !next->type.is_real;
   if (!comparable) {
     for (const Cell& cell : {before, after}) {
       if (cell.value) machine_.expose(cell.value);
@@ -105,7 +111,9 @@ bool made_progress(Machine& machine, const State& before, std::size_t objects, c
   bool found = false;
   before.store.for_each_difference(machine.now.store, [&](unsigned id) {
     const Object* object = machine.objects()[id];
-    if (found || object == ignored || !outlives_round(object, objects) || (object->home == Home::ghost && id >= objects)) return;
+    if (found || object == ignored || !outlives_round(object, objects) ||
+        (object->home == Home::ghost && id >= objects))
+      return;
     machine.editor.align(Machine::contents(before, object)->cells, Machine::contents(machine.now, object)->cells,
                          [&](const Cell& old, const Cell& now) {
                            if (old.holds_same(now) || !now.value || now.value.term->type.is_real) return;
