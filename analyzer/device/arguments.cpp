@@ -160,6 +160,7 @@ std::string staged_path(const Unit& unit, Stage& stage, Role role, const std::st
   return path_exists(unit, path) ? stage.file_name(path) : path;
 }
 
+// Options for nvcc's tools are written as one word, because ccache takes a separate value for an option or an input.
 class NvccRewriter {
  public:
   NvccRewriter(const Unit& unit, Stage& stage) : unit_(unit), stage_(stage) {}
@@ -223,7 +224,7 @@ class NvccRewriter {
   void add_tool_word(const Option& option, const std::string& word) {
     if (word == "-Werror" || word == "--warning-as-error") return;
     if (!is_plain(word)) refuse(word);
-    result_.compiler.insert(result_.compiler.end(), {option.name.str(), word});
+    result_.compiler.push_back(option.name.str() + "=" + word);
   }
 
   std::string host_compiler(const std::string& value) {
@@ -270,7 +271,6 @@ class NvccRewriter {
       stage_.write(name, text);
       words = {"-pipe", "@" + name};  // sccache gives up on a value that starts with '@'
     }
-    // As one word, because older ccache takes a second for an input.
     if (!words.empty()) result_.front.push_back("-Xcompiler=" + llvm::join(words, ","));
   }
 

@@ -171,7 +171,7 @@ class DeviceCompile {
         return compile_through_launcher(joined({nvcc, arguments.front, {code + machine, code + source_level}}));
       }
     }
-    const Words phase{"-cubin", "-Xptxas", "-v"};
+    const Words phase{"-cubin", "-Xptxas=-v"};
     const bool compiled = run_front_end(joined({front, phase, {"--keep", "-o", "unit.cubin"}}));
     if (!fs::exists(stage_.path() / "null.ptx")) {
       if (compiled) throw InputError("nvcc left no PTX");
@@ -192,7 +192,7 @@ class DeviceCompile {
   void compile_through_launcher(const Words& nvcc) {
     constexpr std::uint16_t ptx_entry = 1;
     constexpr std::uint16_t cubin_entry = 2;
-    const Words phase{"-c", "--fatbin", "--no-compress", "-Xptxas", "-v", "-o", "unit.fatbin"};
+    const Words phase{"-c", "--fatbin", "--no-compress", "-Xptxas=-v", "-o", "unit.fatbin"};
     if (!keep_log(start(joined({nvcc, phase}), true))) return;
     const std::string binary = staged_file("unit.fatbin");
     output_.ptx = StringRef(fat_binary_entry(binary, ptx_entry)).rtrim('\0');
