@@ -4,24 +4,21 @@ import harness
 
 # It takes a few registers more than the 64 that half an H100's SM allows, and can do without them.
 KERNEL = """\
-__global__ void {bounds}iterate(float* result, int steps) {{
-  const int first = blockIdx.x * blockDim.x * 32 + threadIdx.x;
-  float values[32];
-#pragma unroll
-  for (int k = 0; k < 32; ++k) values[k] = (first + k * blockDim.x) % 1024 * 0.001f;
+__global__ void {bounds}multiply(float* data, int steps) {{
+  float sums[48] = {{}};
   for (int step = 0; step < steps; ++step) {{
 #pragma unroll
-    for (int k = 0; k < 32; ++k) values[k] = fmaf(values[k], values[k], -1.5f);
+    for (int k = 0; k < 48; ++k) sums[k] += data[step * 64 + k / 6] * data[step * 32 + threadIdx.x + k % 6];
   }}
 #pragma unroll
-  for (int k = 0; k < 32; ++k) result[first + k * blockDim.x] = values[k];
+  for (int k = 0; k < 48; ++k) data[k * 1024 + threadIdx.x] = sums[k];
 }}
 """
 MAIN = """\
 int main(int argc, char**) {{
   float* result;
   cudaMalloc(&result, 1 << 30);
-  iterate<<<4096, 256>>>(result, 100);
+  multiply<<<4096, 256>>>(result, 100);
   {more}
 }}
 """
@@ -39,7 +36,7 @@ class LaunchBounds(harness.ScratchTest):
         return [fix for finding in findings if finding["rule"] == "low-occupancy" for fix in finding["fixes"]]
 
     def test_new_bounds_cover_the_largest_launch(self):
-        source = KERNEL.format(bounds="") + MAIN.format(more="iterate<<<1, 512>>>(result, 1);")
+        source = KERNEL.format(bounds="") + MAIN.format(more="multiply<<<1, 512>>>(result, 1);")
         self.assertIn("__launch_bounds__(512, 2)", self.fixed(source))
         self.assertEqual(self.proved(), [])
 
@@ -48,8 +45,8 @@ class LaunchBounds(harness.ScratchTest):
         self.assertIn("__launch_bounds__(2 * 128, 4)", self.fixed(source))
 
     def test_bounds_that_a_launch_might_pass_are_only_advice(self):
-        unknown_size = MAIN.format(more="iterate<<<4096, argc>>>(result, 1);")
-        callable_from_elsewhere = "void run(float* result) { iterate<<<4096, 256>>>(result, 100); }\n"
+        unknown_size = MAIN.format(more="multiply<<<4096, argc>>>(result, 1);")
+        callable_from_elsewhere = "void run(float* result) { multiply<<<4096, 256>>>(result, 100); }\n"
         for host_code in (unknown_size, callable_from_elsewhere):
             source = KERNEL.format(bounds="") + host_code
             self.assertEqual(self.fixed(source), source)
