@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -16,6 +17,7 @@
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace kernlint {
 namespace fs = std::filesystem;
@@ -90,6 +92,15 @@ void add_profile_rows(const Question& question, Report& report) {
   }
 }
 
+void remark_on_log(const Question& question, Report& report) {
+  const auto mixed = llvm::count_if(question.logged_kernels, std::mem_fn(&CompiledKernel::ambiguous));
+  if (mixed == 0) return;
+  report.remarks.push_back(
+      fmt::format("the lines of {} are interleaved in '{}', so their figures may be mixed up; a log of a build with "
+                  "-j1 has none of that",
+                  counted(mixed, "kernel"), display_path(question.log)));
+}
+
 }  // namespace
 
 Plan make_plan(Session& session, const Selection& selection) {
@@ -98,6 +109,7 @@ Plan make_plan(Session& session, const Selection& selection) {
   Configurations configurations(question, selection, plan);
   plan.without_source = make_job({}, configurations.for_folder(real_path(".")), question);
   add_profile_rows(question, plan.report);
+  remark_on_log(question, plan.report);
   plan.has_sources =
       !selection.paths.empty() || !selection.database.empty() || (question.profiles.empty() && question.log.empty());
   if (!plan.has_sources) {

@@ -26,6 +26,11 @@ bool is_shown(const Finding& finding, const Session& session, const Job& job, co
   return finding.severity == Severity::error || session.question.show_library_findings;
 }
 
+void measure(const Session& session, Program& program, std::set<std::string>& claimed, Report& report) {
+  const std::vector<Profile>& profiles = session.question.profiles;
+  if (!profiles.empty()) llvm::append_range(report.remarks, join_profiles(program, profiles, claimed));
+}
+
 void conclude(const Session& session, const Job& job, Program& program, const ptx::Module& module, Report& report) {
   add_occupancy(program);
   predict_run_times(program, module);
@@ -64,13 +69,12 @@ void judge(const Session& session, const Job& job, const TargetGroup& group, con
   llvm::append_range(problems, source.problems);
 
   const std::vector<Kernel> kernels = join_kernels(source, compiled.facts);
+  llvm::append_range(problems, join_problems(kernels));
   for (const auto& [target, flow] : llvm::zip_equal(group.targets, source.flow)) {
     Program program{.unit = job.unit, .source = source, .flow = flow, .target = target, .kernels = kernels};
     if (!session.question.log.empty()) keep_own_logged_kernels(program, problems);
     join_launches(program);
-    if (!session.question.profiles.empty()) {
-      llvm::append_range(report.remarks, join_profiles(program, session.question.profiles, result.claimed));
-    }
+    measure(session, program, result.claimed, report);
     conclude(session, job, program, compiled.module, report);
     if (visit) visit(program);
   }
@@ -117,7 +121,7 @@ Report analyse_without_source(Session& session, const Job& job, const std::set<s
       std::set<std::string> taken = claimed;
       if (with_log) {
         program.kernels = join_kernels(no_source, compile_unit(session, job.unit, group.code, {}, unused).facts);
-        llvm::append_range(report.remarks, join_profiles(program, session.question.profiles, taken));
+        measure(session, program, taken, report);
         conclude(session, job, program, {}, report);
       }
       Program recorded{.unit = job.unit, .source = no_source, .flow = no_flow, .target = target};

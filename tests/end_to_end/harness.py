@@ -41,7 +41,7 @@ class ScratchTest(unittest.TestCase):
             timeout=900,
         )
         if status is not None:
-            self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}\n{done.stderr}")
+            self.assertEqual(done.returncode, status, f"{command}\n{done.stdout[:2000]}\n{done.stderr[-2000:]}")
         return done
 
     def kernlint(self, *arguments, **options):

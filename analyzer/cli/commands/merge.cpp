@@ -60,10 +60,12 @@ int run(const Arguments& arguments) {
 
 template <>
 Command define_command<"merge">() {
+  std::vector<Option> options = reporting_options();
+  options.push_back({"--config", "FILE", "Settings to use in place of the nearest .kernlint.yaml"});
   return {.name = "merge",
           .summary = "Join the JSON reports of shards into one report and one verdict",
           .positional = "REPORT",
-          .options = reporting_options(),
+          .options = options,
           .examples = {"kernlint merge shard-*.json --format sarif -o kernlint.sarif"},
           .run = run};
 }
