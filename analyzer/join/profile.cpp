@@ -127,12 +127,16 @@ class UnitJoin {
  private:
   void join_kernels() {
     RecordsByKernel ran = by_kernel(records_);
+    std::set<std::optional<std::size_t>> launched_on_device;  // which the probe does not see
+    for (const Launch& launch : program_.launches) {
+      if (launch.facts.from_device) launched_on_device.insert(launch.kernel);
+    }
     std::optional<std::string> mismatch;
     for (std::size_t index = 0; index < program_.kernels.size(); ++index) {
       Kernel& kernel = program_.kernels[index];
       const std::string identity = identity_of(kernel);
       kernels_.emplace(identity, index);
-      kernel.gpu_time_share = time_share(ran[identity], all_seconds_, complete_);
+      kernel.gpu_time_share = time_share(ran[identity], all_seconds_, complete_ && !launched_on_device.contains(index));
       if (!mismatch) mismatch = other_build(kernel, ran[identity], program_.target);
     }
     if (mismatch) remarks_.insert(*mismatch);
@@ -252,7 +256,7 @@ void add_unclaimed(Program& program, const std::vector<Profile>& profiles, const
   for (const auto& [identity, its] : by_kernel(records)) {
     program.kernels.push_back({.name = its.front().kernel().name,
                                .compiled = recorded_figures(its, program.target),
-                               .gpu_time_share = time_share(its, all_seconds, complete)});
+                               .gpu_time_share = time_share(its, all_seconds, complete && !identity.empty())});
     for (const ProfileRecord& record : its) {
       const HostFrame* frame = own_frame(record);
       added.add(launch_of_record(record, frame != nullptr ? frame->where : Location(), program.kernels.size() - 1),

@@ -43,7 +43,8 @@ std::string local_path(const fs::path& recorded) {
 }
 
 bool starts_a_launch(llvm::StringRef code) {
-  return code.contains("<<<") || code.contains("LaunchKernel") || code.contains("LaunchCooperativeKernel");
+  return code.contains("<<<") || code.contains("LaunchKernel") || code.contains("LaunchCooperativeKernel") ||
+         code.contains("AddKernelNode");
 }
 
 llvm::StringRef code_of(const std::string& line) { return llvm::StringRef(line).split("//").first.rtrim(); }

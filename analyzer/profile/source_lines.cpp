@@ -1,14 +1,16 @@
 #include "profile/source_lines.h"
 
 #include <fmt/format.h>
-#include <llvm/ADT/StringRef.h>
 #include <llvm/DebugInfo/Symbolize/Symbolize.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <set>
+#include <string_view>
+#include <utility>
 
 #include "profile/binaries.h"
 #include "support/symbols.h"
@@ -25,19 +27,14 @@ struct Wanted {
   bool launches = false;  // it makes CUDA calls itself, so its lines are the ones that matter
 };
 
-bool starts_with_any(const std::string& path, std::initializer_list<llvm::StringRef> prefixes) {
+// The system's and the vendors' libraries, for which nobody has debug information or wants it.
+bool is_foreign(const std::string& path) {
+  constexpr std::array prefixes{"libc.so",  "libc-",     "libstdc++",   "libpthread",  "ld-linux",
+                                "libgomp",  "libffi",    "libpython",   "libcublas",   "libcudnn",
+                                "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
+                                "libnccl",  "libnpp",    "libnv",       "libtorch",    "libc10"};
   const std::string name = std::filesystem::path(path).filename();
-  return std::ranges::any_of(prefixes, [&](llvm::StringRef prefix) { return name.starts_with(prefix); });
-}
-
-bool is_system_library(const std::string& path) {
-  return starts_with_any(path, {"libc.so", "libc-", "libstdc++.so", "libpthread", "ld-linux", "libgomp", "libffi"});
-}
-
-// Nobody has their sources or their debug information, so their lack is not worth a remark.
-bool is_vendor_library(const std::string& path) {
-  return starts_with_any(path, {"libcublas", "libcudnn", "libcufft", "libcurand", "libcusolver", "libcusparse",
-                                "libcutensor", "libnccl", "libnpp", "libnv"});
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 std::map<std::string, Wanted> wanted_by_build(const recording::Recording& recording) {
@@ -46,10 +43,10 @@ std::map<std::string, Wanted> wanted_by_build(const recording::Recording& record
     for (const auto& [id, stack] : section.all<recording::Stack>()) {
       for (const recording::Frame& frame : stack.frames) {
         const auto* module = section.find<recording::Module>(frame.module);
-        if (module == nullptr || module->build.empty() || is_system_library(module->path)) continue;
+        if (module == nullptr || module->build.empty() || is_foreign(module->path)) continue;
         Wanted& wanted = builds.try_emplace(module->build, Wanted{*module}).first->second;
         wanted.addresses.insert(frame.address);
-        wanted.launches |= &frame == stack.frames.data() && !is_vendor_library(module->path);
+        wanted.launches |= &frame == stack.frames.data();
       }
     }
   }

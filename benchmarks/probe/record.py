@@ -98,6 +98,7 @@ class Bench(Claims):
         record_one("faults")
         record_one("blocks")
         self.same_behaviour("counted", [self.folder / "scenarios", "counted"], "--counters")
+        self.same_behaviour("counted_resets", [self.folder / "scenarios", "resets"], "--counters")
 
     def cases(self) -> None:
         def record_one(case: Path) -> None:
@@ -106,8 +107,10 @@ class Bench(Claims):
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(record_one, launch_cases()))
 
-    def watchdog(self) -> None:
+    def rules(self) -> None:
         run(*self.recording("slow"), self.folder / "slow")
+        run(*self.recording("launch-failed"), self.folder / "launch-failed")
+        run(*self.recording("achieved-occupancy", "--counters"), self.folder / "achieved-occupancy")
 
     def pytorch(self) -> None:
         if importlib.util.find_spec("torch") is None:
@@ -135,7 +138,7 @@ class Bench(Claims):
 
 
 def main() -> None:
-    parts = ["scenarios", "cases", "watchdog", "pytorch", "occupancy", "counts", "costs"]
+    parts = ["scenarios", "cases", "rules", "pytorch", "occupancy", "counts", "costs"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recorder", type=Path, help="the built kernlint-record")
     parser.add_argument("folder", type=Path)
@@ -145,7 +148,8 @@ def main() -> None:
     options.folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.recorder.resolve(), options.folder.resolve(), options.rounds)
     with ThreadPoolExecutor() as pool:
-        sources = [*HERE.glob("*.cu"), *launch_cases(), ROOT / "tests/cases/occupancy/limiters.cu"]
+        sources = [*HERE.glob("*.cu"), *launch_cases(), ROOT / "tests/cases/occupancy/limiters.cu",
+                   ROOT / "tests/rules/launch-failed.cu", ROOT / "tests/rules/achieved-occupancy.cu"]
         list(pool.map(bench.compile, sources))
     for part in options.parts:
         getattr(bench, part)()

@@ -51,6 +51,10 @@ static void graph() {
   add_two<<<8, 64, 0, stream>>>(data);  // site: graph
   cudaGraph_t captured;
   cudaStreamEndCapture(stream, &captured);
+  void* arguments[] = {&data};
+  const cudaKernelNodeParams added{reinterpret_cast<void*>(add_two), dim3(5), dim3(96), 0, arguments};
+  cudaGraphNode_t node;
+  cudaGraphAddKernelNode(&node, captured, nullptr, 0, &added);  // site: graph
   cudaGraphExec_t executable;
   cudaGraphInstantiate(&executable, captured, 0);
   for (int replay = 0; replay < 100; ++replay) cudaGraphLaunch(executable, stream);
@@ -97,7 +101,7 @@ static void resets() {
   cudaDeviceReset();
   cudaMalloc(&data, 1 << 20);
   cudaMemset(data, 0, 1 << 20);
-  add_two<<<1, 32>>>(data);  // site: resets
+  add_two<<<7, 32>>>(data);  // site: resets
 }
 
 static void faults() {

@@ -123,6 +123,19 @@ void Counters::collect() {
   }
 }
 
+void Counters::release() {
+  collect();
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || captures_ > 0) return;
+  std::erase_if(profilers_, [&](const auto& entry) {
+    try {
+      return (open_row_ == nullptr || entry.first != open_context_) && wait_for_idle(*entry.second, 0, false);
+    } catch (const std::exception&) {
+      return true;  // a broken context has no work to wait for
+    }
+  });
+}
+
 void Counters::forget(CUcontext context) {
   const std::unique_lock lock(mutex_, longest_wait_for_other_threads);
   if (!lock) return;

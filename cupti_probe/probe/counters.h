@@ -41,6 +41,9 @@ class Counters {
   // Takes in the last measurement, if its kernel has finished.
   void collect();
 
+  // Gives CUPTI its profilers back, before a context ends.
+  void release();
+
   // The context is being destroyed, and takes no more calls.
   void forget(CUcontext context);
 

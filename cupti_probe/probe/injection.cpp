@@ -16,7 +16,7 @@ namespace {
 
 void finish() {
   guarded([](Session& session) {
-    if (session.counters) session.counters->collect();
+    if (session.counters) session.counters->release();
     if (!is_still_subscribed(session)) {
       session.tally.add_problem("another profiler, inside the program, shut CUPTI down, so later launches are missing",
                                 true);

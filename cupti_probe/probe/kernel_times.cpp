@@ -13,7 +13,7 @@ constexpr std::size_t nodes_in_a_generation = 65536;
 // Correlation ids wrap around.
 bool is_before(std::uint32_t a, std::uint32_t b) { return static_cast<std::int32_t>(a - b) < 0; }
 
-// The range profiler runs this kernel as it closes a range.
+// The range profiler runs this kernel as it closes a range, under the id of whichever call the probe is then in.
 bool is_profilers_own(const KernelRecord& record) {
   return record.name != nullptr && std::string_view(record.name) == "WaitNs";
 }
@@ -59,6 +59,7 @@ Row& KernelTimes::row_from_record(const KernelRecord& record, Number stack) {
 }
 
 void KernelTimes::consume(const KernelRecord& record) {
+  if (is_profilers_own(record)) return;
   // A launch that was refused late, or is still running, leaves a record with no time.
   const bool finished = record.start != 0 && record.end > record.start;
   std::atomic<std::uint64_t>& slot = slot_of(record.correlationId);
@@ -72,7 +73,7 @@ void KernelTimes::consume(const KernelRecord& record) {
     const Number added_at = stack_of_node(record.graphNodeId);
     row = &row_from_record(record, added_at != 0 ? added_at : launched_at);
     ++row->count;
-  } else if (!finished || (value == 0 && is_profilers_own(record))) {
+  } else if (!finished) {
     return;
   } else if (value != 0) {
     row = &tally_.row(value);

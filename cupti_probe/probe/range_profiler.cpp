@@ -11,7 +11,6 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
-#include <cstdlib>
 #include <filesystem>
 #include <vector>
 
@@ -74,10 +73,12 @@ class CuptiRangeProfiler : public RangeProfiler {
   }
 
   void open_range() override {
-    if (configuration_.empty()) configure();
-    if (profiler_ == nullptr)
+    // It stays enabled between ranges, since enabling takes far longer than a measurement.
+    if (profiler_ == nullptr) {
+      configure();
       profiler_ = KERNLINT_CALL(cuptiRangeProfilerEnable, CUpti_RangeProfiler_Enable_Params, .ctx = context_)
                       .pRangeProfilerObject;
+    }
     data_.assign(KERNLINT_CALL(cuptiRangeProfilerGetCounterDataSize, CUpti_RangeProfiler_GetCounterDataSize_Params,
                                .pRangeProfilerObject = profiler_, .pMetricNames = metrics_.data(),
                                .numMetrics = metrics_.size(), .maxNumOfRanges = 1, .maxNumRangeTreeNodes = 1)
@@ -100,7 +101,6 @@ class CuptiRangeProfiler : public RangeProfiler {
     KERNLINT_CALL(cuptiRangeProfilerStop, CUpti_RangeProfiler_Stop_Params, .pRangeProfilerObject = profiler_);
     KERNLINT_CALL(cuptiRangeProfilerDecodeData, CUpti_RangeProfiler_DecodeData_Params,
                   .pRangeProfilerObject = profiler_);
-    if (!std::getenv("X_KEEP")) disable();
     const auto held = KERNLINT_CALL(cuptiRangeProfilerGetCounterDataInfo, CUpti_RangeProfiler_GetCounterDataInfo_Params,
                                     .pCounterDataImage = data_.data(), .counterDataImageSize = data_.size());
     if (held.numTotalRanges == 0) return std::nullopt;

@@ -25,7 +25,7 @@ void on_wait_for_device(const Call& call) {
 // What is known of a context's kernels goes with it.
 void on_context_end(const Call& call) {
   if (!call.entering()) return;
-  if (call.session.counters) call.session.counters->collect();
+  if (call.session.counters) call.session.counters->release();
   call.session.publisher.after_wait(Publisher::Clock::duration::max());
 }
 

@@ -1,0 +1,215 @@
+#include "join/profile.h"
+
+#include <gmock/gmock.h>
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "hardware/cards.h"
+#include "support/symbols.h"
+
+namespace kernlint {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+constexpr const char* blur = "_Z4blurPf";
+constexpr const char* scan = "_Z4scanPi";
+constexpr const char* source_file = "/here/app.cu";
+
+HostFrame frame(int line, std::optional<bool> launches = std::nullopt, const std::string& file = "/there/app.cu") {
+  return {.where = {file, line}, .function = "main", .launches = launches};
+}
+
+class ProfileJoin : public testing::Test {
+ protected:
+  ProfileJoin() {
+    for (const char* symbol : {blur, scan}) {
+      program.kernels.push_back({.name = symbol_display_name(symbol),
+                                 .where = {source_file, 1},
+                                 .compiled = CompiledKernel{.symbol = symbol, .resources = {.registers = 8}}});
+    }
+  }
+
+  LaunchFacts& site(int line, std::optional<std::int64_t> blocks, const char* symbol = blur) {
+    const Value one{.constant = 1};
+    program.launches.push_back({.facts = {.where = {source_file, line},
+                                          .kernel_symbol = symbol,
+                                          .grid = {Value{.constant = blocks}, one, one},
+                                          .block = {Value{.constant = 256}, one, one},
+                                          .dynamic_shared_bytes = {.constant = 0}},
+                                .kernel = 0});
+    return program.launches.back().facts;
+  }
+
+  RecordedLaunch& ran(const std::vector<HostFrame>& stack, std::int64_t blocks, double seconds = 1,
+                      const char* symbol = blur) {
+    Profile& profile = profiles.back();
+    profile.kernels.push_back({symbol, symbol_identity(symbol), symbol_display_name(symbol)});
+    profile.stacks.push_back(stack);
+    profile.launches.push_back({.kernel = profile.kernels.size() - 1,
+                                .stack = profile.stacks.size() - 1,
+                                .grid = {blocks, 1, 1},
+                                .block = {256, 1, 1},
+                                .resources = {.registers = 16},
+                                .count = 1,
+                                .timed = 1,
+                                .total_seconds = seconds,
+                                .max_seconds = seconds});
+    return profile.launches.back();
+  }
+
+  std::vector<std::string> join() { return join_profiles(program, profiles, claimed); }
+
+  // "line:blocks" of each launch that has a measurement.
+  static std::vector<std::string> measured(const Program& joined) {
+    std::vector<std::string> found;
+    for (const Launch& launch : joined.launches) {
+      const auto blocks = launch.facts.grid[0].constant;
+      if (launch.measured)
+        found.push_back(std::to_string(launch.facts.where.line) + ':' + (blocks ? std::to_string(*blocks) : "?"));
+    }
+    return found;
+  }
+
+  Unit unit{.file = source_file};
+  SourceFacts source;
+  FlowFacts flow;
+  Program program{.unit = unit, .source = source, .flow = flow, .target = {.card = find_card("h100")}};
+  Program rest = program;
+  std::vector<Profile> profiles{{.path = "a.profile", .cards = {find_card("h100")}}};
+  std::set<std::string> claimed;
+};
+
+TEST_F(ProfileJoin, StacksTellLikeSitesApartAndFillTheirShapesIn) {
+  site(10, std::nullopt);
+  site(20, std::nullopt);
+  site(30, std::nullopt);
+  ran({frame(20)}, 64, 3);
+  ran({frame(10)}, 64, 1);
+  EXPECT_THAT(join(), IsEmpty());
+  EXPECT_THAT(measured(program), ElementsAre("10:64", "20:64"));
+  EXPECT_EQ(program.launches[1].measured->gpu_time_share, 0.75);
+  EXPECT_EQ(program.kernels[0].gpu_time_share, 1);
+  EXPECT_EQ(program.kernels[1].gpu_time_share, 0);
+}
+
+TEST_F(ProfileJoin, AProfileThatWasCutShortShowsNoKernelAsNeverRun) {
+  ran({}, 64);
+  profiles[0].complete = false;
+  join();
+  EXPECT_EQ(program.kernels[1].gpu_time_share, std::nullopt);
+}
+
+TEST_F(ProfileJoin, ALaunchThroughAWrapperIsFoundAtTheWrappersCall) {
+  site(10, 64);
+  site(11, 64);
+  ran({frame(5, true, "/there/wrapper.h"), frame(11, false)}, 64);
+  join();
+  EXPECT_THAT(measured(program), ElementsAre("11:64"));
+}
+
+TEST_F(ProfileJoin, ACallBelowTheLaunchsFirstLineStillMatches) {
+  site(10, std::nullopt);
+  site(20, std::nullopt);
+  ran({frame(12)}, 64);
+  EXPECT_THAT(join(), IsEmpty());
+  EXPECT_THAT(measured(program), ElementsAre("10:64"));
+}
+
+TEST_F(ProfileJoin, CallersChooseAmongTheConfigurationsOfOneSite) {
+  for (const int caller : {40, 41}) {
+    site(10, 64).arguments.push_back(
+        {.fields = {{.value = {.constant = caller, .origin = {{{source_file, caller}}}}}}});
+  }
+  ran({frame(10), frame(41)}, 64);
+  join();
+  EXPECT_FALSE(program.launches[0].measured);
+  EXPECT_TRUE(program.launches[1].measured);
+}
+
+TEST_F(ProfileJoin, WithoutLinesTheShapeDecidesOrIsCalledAmbiguous) {
+  site(10, 64);
+  site(20, 128);
+  site(30, 128);
+  ran({}, 64);
+  ran({}, 128);
+  EXPECT_THAT(join(),
+              ElementsAre(testing::AllOf(HasSubstr("ambiguous"), HasSubstr("app.cu:20 and"), HasSubstr("app.cu:30"))));
+  EXPECT_THAT(measured(program), ElementsAre("10:64", "1:128"));
+  EXPECT_TRUE(program.launches.back().measured->ambiguous);
+  EXPECT_FALSE(program.launches.back().facts.certain);
+}
+
+TEST_F(ProfileJoin, AfterATailCallTheShapeFindsTheSite) {
+  site(10, 64);
+  ran({frame(90, false, "/there/main.cpp")}, 64);
+  join();
+  EXPECT_THAT(measured(program), ElementsAre("10:64"));
+}
+
+TEST_F(ProfileJoin, ALaunchInAnotherFileIsLeftAndKeepsItsLine) {
+  site(10, 64);
+  ran({frame(7, true, "/there/other.cu")}, 64);
+  ran({}, 5, 1, "library_gemm");
+  join();
+  EXPECT_THAT(measured(program), IsEmpty());
+  add_unclaimed(rest, profiles, claimed);
+  EXPECT_THAT(measured(rest), ElementsAre("0:5", "7:64"));
+  EXPECT_EQ(rest.kernel_of(rest.launches[0])->name, "library_gemm");
+  EXPECT_EQ(rest.kernel_of(rest.launches[0])->compiled->resources.registers, 16);
+}
+
+TEST_F(ProfileJoin, ManyShapesAreBoundedButKeepFailuresAndEveryCount) {
+  site(10, std::nullopt);
+  for (int blocks = 1; blocks <= 100; ++blocks) ran({frame(10)}, blocks, blocks);
+  RecordedLaunch& refused = ran({frame(10)}, 0, 0);
+  refused.failed = 1;
+  refused.failure = LaunchFailure::refused;
+  join();
+  EXPECT_THAT(measured(program),
+              ElementsAre("10:100", "10:0", "10:99", "10:98", "10:97", "10:96", "10:95", "10:94", "10:?"));
+  EXPECT_EQ(program.launches.back().measured->count, 93);
+  add_unclaimed(rest, profiles, claimed);
+  EXPECT_THAT(rest.kernels, IsEmpty());
+}
+
+TEST_F(ProfileJoin, ProfilesOfOneCardAddUpAndOtherCardsStayApart) {
+  site(10, 64);
+  ran({frame(10)}, 64, 1);
+  profiles.push_back({.path = "b.profile", .cards = {find_card("h100")}});
+  ran({frame(10)}, 64, 3);
+  profiles.push_back({.path = "c.profile", .cards = {find_card("t4")}});
+  ran({frame(10)}, 64, 50);
+  join();
+  const Measurement& sum = *program.launches.at(0).measured;
+  EXPECT_TRUE(sum.on_target);
+  EXPECT_EQ(sum.count, 2);
+  EXPECT_EQ(sum.mean_seconds, 2);
+  EXPECT_EQ(sum.max_seconds, 3);
+}
+
+TEST_F(ProfileJoin, AShapeSeenOnAnotherCardIsOnlyPossible) {
+  program.target.card = find_card("t4");
+  site(10, std::nullopt);
+  ran({frame(10)}, 1056);
+  join();
+  EXPECT_FALSE(program.launches[0].measured->on_target);
+  EXPECT_FALSE(program.launches[0].facts.certain);
+}
+
+TEST_F(ProfileJoin, OtherRegistersOrShapesShowAnotherBuild) {
+  site(10, 64);
+  ran({frame(10)}, 32).resources.registers = 40;
+  EXPECT_THAT(join(), testing::UnorderedElementsAre(HasSubstr("another build: 'blur' ran with 40 registers"),
+                                                    HasSubstr("a shape that the source does not give")));
+  EXPECT_THAT(measured(program), ElementsAre("10:32"));
+}
+
+}  // namespace
+}  // namespace kernlint
