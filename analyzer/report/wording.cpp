@@ -29,19 +29,41 @@ bool has_several_cards(const Report& report) {
   return !report.cards.empty() && report.cards.front().id != report.cards.back().id;
 }
 
-// Variants that say the same of several instantiations make one line.
-void add_variants(const Report& report, const Finding& finding, std::vector<Detail>& details) {
-  constexpr std::size_t most = 3;
-  std::set<std::pair<Severity, std::string>> said = {{finding.severity, finding.message}};
-  for (const FindingVariant& variant : finding.variants) {
-    if (!said.emplace(variant.severity, variant.message).second || said.size() > most + 1) continue;
-    std::vector<std::string> asides;
-    if (variant.severity != finding.severity) asides.push_back(fmt::format("a {}", spelling(variant.severity)));
-    if (has_several_cards(report) && !variant.devices.empty()) asides.push_back("on " + listed(variant.devices));
-    details.push_back({"also", variant.message + (asides.empty() ? "" : fmt::format(" ({})", fmt::join(asides, " ")))});
+// What a variant says once the names of its kernels and cards are taken out.
+std::string gist_of(const Report& report, const FindingVariant& variant) {
+  std::vector<std::string> names = variant.kernels;
+  for (const CardRow& card : report.cards) names.insert(names.end(), {card.name, card.id, card.compiled_for});
+  std::string gist = variant.message;
+  for (const std::string& name : names) {
+    for (auto at = gist.find(name); !name.empty() && at != std::string::npos; at = gist.find(name, at)) {
+      gist.erase(at, name.size());
+    }
   }
-  if (said.size() > most + 1) {
-    details.push_back({"also", fmt::format("{} more of this kind, in the JSON report", said.size() - most - 1)});
+  return fmt::format("{} {}", spelling(variant.severity), gist);
+}
+
+// Variants that say the same of several instantiations or cards make one line, and the first is the message.
+void add_variants(const Report& report, const Finding& finding, std::vector<Detail>& details) {
+  std::map<std::string, std::size_t> positions;
+  std::vector<std::pair<const FindingVariant*, std::set<std::string>>> groups;
+  for (const FindingVariant& variant : finding.variants) {
+    const auto [entry, added] = positions.try_emplace(gist_of(report, variant), groups.size());
+    if (added) groups.emplace_back(&variant, std::set<std::string>());
+    groups[entry->second].second.insert(variant.devices.begin(), variant.devices.end());
+  }
+  constexpr std::size_t most = 4;
+  for (std::size_t i = 1; i < std::min(groups.size(), most); ++i) {
+    const auto& [variant, devices] = groups[i];
+    std::vector<std::string> asides;
+    if (variant->severity != finding.severity) asides.push_back(fmt::format("a {}", spelling(variant->severity)));
+    const std::string cards = "on " + listed({devices.begin(), devices.end()});
+    if (has_several_cards(report) && !devices.empty() && variant->message.find(cards) == std::string::npos)
+      asides.push_back(cards);
+    details.push_back(
+        {"also", variant->message + (asides.empty() ? "" : fmt::format(" ({})", fmt::join(asides, " ")))});
+  }
+  if (groups.size() > most) {
+    details.push_back({"also", fmt::format("{} more of this kind, in the JSON report", groups.size() - most)});
   }
 }
 

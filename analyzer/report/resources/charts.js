@@ -7,10 +7,11 @@ export function occupancyCurve({ caption, points, mark, tick, label = count }) {
   const last = Math.max(points.at(-1)[0], 1);
   const x = (value) => plot.left + (plot.right - plot.left) * Math.min(value / last, 1);
   const y = (ratio) => plot.bottom - (plot.bottom - plot.top) * ratio;
-  const outline = `M${x(points[0][0])},${y(points[0][1])}${points.map(([at, ratio]) => `H${x(at)}V${y(ratio)}`).join("")}`;
+  const stairs = points.map(([at, ratio]) => `H${x(at)}V${y(ratio)}`).join("");
+  const outline = `M${x(points[0][0])},${y(points[0][1])}${stairs}`;
   const ticks = Array.from({ length: Math.floor(last / tick) + 1 }, (_, index) => index * tick);
   const text = `${label(mark.at)}: ${percent(mark.ratio)}`;
-  const onRight = x(mark.at) > plot.right - 90;
+  const [shift, anchor] = x(mark.at) > plot.right - 90 ? [-8, "end"] : [8, "start"];
   return html("figure", {},
     svg("svg", { viewBox: `0 0 ${plot.width} ${plot.height}`, role: "img", "aria-label": `${caption}; ${text}` },
       [0, 0.5, 1].map((ratio) => [
@@ -22,9 +23,7 @@ export function occupancyCurve({ caption, points, mark, tick, label = count }) {
       svg("path", { class: "curve", d: outline }),
       svg("path", { class: "guide", d: `M${x(mark.at)},${y(mark.ratio)}V${plot.bottom}` }),
       svg("circle", { class: "mark", cx: x(mark.at), cy: y(mark.ratio), r: 5 }),
-      svg("text", {
-        class: "mark-label", x: x(mark.at) + (onRight ? -8 : 8), y: y(mark.ratio) - 7, "text-anchor": onRight ? "end" : "start",
-      }, text)),
+      svg("text", { class: "mark-label", x: x(mark.at) + shift, y: y(mark.ratio) - 7, "text-anchor": anchor }, text)),
     html("figcaption", {}, caption));
 }
 

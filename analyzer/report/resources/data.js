@@ -37,7 +37,9 @@ function findingsOf(kernel, own, card) {
   return (findingsOfName.get(kernel.name) ?? []).flatMap((finding) => {
     const variant = (finding.variants.length > 0 ? finding.variants : [finding]).find(holds);
     if (!variant || !(unique || near(finding))) return [];
-    return [{ ...finding, severity: variant.severity, message: variant.message }];
+    if (variant.message === finding.message) return [finding];
+    // The advice has the figures of another instantiation or card.
+    return [{ ...finding, severity: variant.severity, message: variant.message, scope: [], remedy: [] }];
   });
 }
 

@@ -69,26 +69,24 @@ function sortable(column) {
 function curvesOf(kernel, launch) {
   const curves = launch?.curves ?? kernel.curves;
   if (!curves) return null;
-  const mark = (at) => ({ at, ratio: curves.ratio });
+  const curve = (caption, points, at, tick, label) =>
+    occupancyCurve({ caption, points, mark: { at, ratio: curves.ratio }, tick, label });
+  const kibibytes = (bytes) => count(Math.round(bytes / 102.4) / 10);
+  const sharedTick = curves.by_shared.at(-1)[0] > 65536 ? 32768 : 8192;
   const shared = kernel.shared_bytes + (launch?.curves ? launch.dynamic_shared_bytes ?? 0 : 0);
   return [
     html("h4", {}, launch?.curves ? "Occupancy, with the launch marked" : "Occupancy, with the best block size marked"),
     html("div", { class: "curves" },
-      occupancyCurve({ caption: "threads in a block", points: curves.by_threads, mark: mark(curves.threads), tick: 256 }),
-      occupancyCurve({ caption: "registers of a thread", points: curves.by_registers, mark: mark(kernel.registers), tick: 32 }),
-      occupancyCurve({
-        caption: "shared memory of a block, KiB",
-        points: curves.by_shared,
-        mark: mark(shared),
-        tick: curves.by_shared.at(-1)[0] > 65536 ? 32768 : 8192,
-        label: (bytes) => count(Math.round(bytes / 102.4) / 10),
-      })),
+      curve("threads in a block", curves.by_threads, curves.threads, 256),
+      curve("registers of a thread", curves.by_registers, kernel.registers, 32),
+      curve("shared memory of a block, KiB", curves.by_shared, shared, sharedTick, kibibytes)),
   ];
 }
 
 function frameOf(kernel) {
   if (!kernel.stack_bytes) return null;
-  const parts = kernel.frame.length > 0 ? kernel.frame : [{ kind: "unexplained", label: "", bytes: kernel.stack_bytes }];
+  const whole = { kind: "unexplained", label: "", bytes: kernel.stack_bytes };
+  const parts = kernel.frame.length > 0 ? kernel.frame : [whole];
   const entry = (part) => {
     const variable = kernel.local_variables.find((row) => part.label.replaceAll("'", "") === row.name);
     return html("li", { class: part.kind }, variable ? code(variable.name) : part.label || part.kind,
@@ -117,7 +115,8 @@ const launchColumns = [
   { title: "Blocks per SM", class: "number", cell: (launch) => count(launch.occupancy?.blocks_per_sm ?? null) },
   {
     title: "Estimate",
-    cell: ({ seconds }) => (seconds.estimate === null ? quiet("?") : [duration(seconds.estimate), quiet(` ${seconds.basis}`)]),
+    cell: ({ seconds: { estimate, basis } }) =>
+      (estimate === null ? quiet("?") : [duration(estimate), quiet(` ${basis?.replace("-", " ")}`)]),
   },
   { title: "Measured", cell: measuredCell },
 ];

@@ -13,7 +13,8 @@ function timeOf({ seconds, measured, device }) {
   if (measured?.device === device && measured.max_seconds !== null) {
     return { sure: measured.max_seconds, likely: measured.max_seconds, basis: "measured" };
   }
-  return { sure: seconds.at_least ?? 0, likely: seconds.estimate ?? seconds.at_least, basis: seconds.basis ?? "at least" };
+  const { at_least: least, estimate, basis } = seconds;
+  return { sure: least ?? 0, likely: estimate ?? least, basis: basis ?? "at least" };
 }
 
 // Times lie many powers of ten apart, so the scale is logarithmic, from one microsecond.
@@ -28,16 +29,16 @@ function watchdogChart(card) {
   const share = (seconds) => (seconds ? Math.max(Math.log(seconds / 1e-6) / Math.log(top / 1e-6), 0.002) : 0);
   const toneOf = (seconds) => (!limit || seconds <= limit / 2 ? "plain" : seconds > limit ? "error" : "warning");
   return [
-    html("h4", {}, limit ? `One launch against the watchdog's limit of ${duration(limit)}` : "One launch; no watchdog is on"),
+    html("h4", {}, "One launch", limit ? ` against the watchdog's limit of ${duration(limit)}` : "; no watchdog is on"),
     bars(rows.slice(0, mostBars).map(({ launch, sure, likely, basis }) => ({
       label: [code(launch.kernel ?? "?"), " ", place(launch)],
-      text: [duration(likely), quiet(` ${basis}`)],
+      text: [duration(likely), quiet(` ${basis.replace("-", " ")}`)],
       tone: toneOf(likely),
       solid: share(sure),
       faded: share(likely),
       limit: share(limit),
     }))),
-    caption("The scale is logarithmic, from 1 µs. Solid is measured or a lower bound; pale is estimated.", rows.length),
+    caption("Logarithmic, from 1 µs. Solid is measured or a lower bound; pale is estimated.", rows.length),
   ];
 }
 
