@@ -154,6 +154,25 @@ Bits compute_whole(const Op& op, Bits a, Bits b, Bits c) {
 
 }  // namespace
 
+double approximate(Function function, double argument) {
+  switch (function) {
+    case Function::sine:
+      return std::sin(argument);
+    case Function::cosine:
+      return std::cos(argument);
+    case Function::exp2:
+      return std::exp2(argument);
+    case Function::log2:
+      return std::log2(argument);
+    case Function::inverse_root:
+      return 1 / std::sqrt(argument);
+    case Function::tanh:
+      return std::tanh(argument);
+    default:
+      return std::fmin(std::fmax(argument, 0), 1);
+  }
+}
+
 std::uint64_t compute(const Op& op, std::uint64_t first, std::uint64_t second, std::uint64_t third) {
   if (op.code == Opcode::select) return (third & 1U) != 0 ? first : second;
   if (op.code == Opcode::extract) return extend(first >> (static_cast<Bits>(op.immediate) % 64), op.type);

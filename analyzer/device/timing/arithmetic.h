@@ -22,6 +22,8 @@ inline std::uint64_t bits_of(double real, Type type) {
   return type.bits == 64 ? std::bit_cast<std::uint64_t>(real) : std::bit_cast<std::uint32_t>(static_cast<float>(real));
 }
 
+double approximate(Function function, double argument);
+
 // The result of a pure op for one thread.
 std::uint64_t compute(const Op& op, std::uint64_t first, std::uint64_t second, std::uint64_t third);
 

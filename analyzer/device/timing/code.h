@@ -66,6 +66,7 @@ enum class Opcode : std::uint8_t {
   select,
   // Not computed.
   phi,        // one input for each predecessor of its block
+  function,   // a special function, which the hardware only approximates; `immediate` says which
   resembles,  // an unknown value that is like its first input, such as a shuffle's
   opaque,
   // Memory: the first input is the address, and `immediate` its offset.
@@ -81,6 +82,7 @@ enum class Opcode : std::uint8_t {
 
 enum class Comparison : std::uint8_t { equal, unequal, less, at_most, greater, at_least, ordered, unordered };
 enum class Rounding : std::uint8_t { towards_zero, nearest, down, up, keep };
+enum class Function : std::uint8_t { sine, cosine, exp2, log2, inverse_root, tanh, saturate };
 enum class Space : std::uint8_t { generic, global, shared, local, constant, parameter };
 
 // `immediate` of an index is 3 times one of these, plus the dimension.
@@ -167,7 +169,8 @@ struct Loop {
   std::vector<Id> steering;           // other phis of the header that a branch depends on
   Form other_form = Form::invariant;  // the least understood of other_tests
   Ending ending = Ending::computed;
-  bool varies = false;  // its iterations can take different paths
+  bool varies = false;     // its iterations can take different paths
+  bool converges = false;  // an exit tests a value that it works on from one iteration to the next
   bool waits_on_clock = false;
   bool removed = false;      // it has no effect, so ptxas drops it
   int unrolling = 1;         // by ptxas

@@ -87,6 +87,18 @@ Rounding rounding_of(const ptx::Instruction& instruction) {
   return instruction.has("rpi") ? Rounding::up : Rounding::keep;
 }
 
+std::optional<Function> function_of(const ptx::Instruction& instruction) {
+  if (instruction.opcode == "cvt" && instruction.has("sat")) return Function::saturate;
+  return llvm::StringSwitch<std::optional<Function>>(instruction.opcode)
+      .Case("sin", Function::sine)
+      .Case("cos", Function::cosine)
+      .Case("ex2", Function::exp2)
+      .Case("lg2", Function::log2)
+      .Case("rsqrt", Function::inverse_root)
+      .Case("tanh", Function::tanh)
+      .Default(std::nullopt);
+}
+
 Access access_of(const ptx::Instruction& instruction, const Op& op) {
   Access access;
   int elements = 1;
@@ -134,6 +146,10 @@ Op decode(const ptx::Instruction& instruction) {
   }
   const bool computed = op.type.kind != Kind::packed && op.source.kind != Kind::packed && !instruction.has("sat");
   if (op.is_pure() && op.code != Opcode::copy && !computed) op.code = Opcode::opaque;
+  if (const auto function = function_of(instruction); function && op.type.is_real() && op.source.is_real()) {
+    op.code = Opcode::function;
+    op.immediate = static_cast<std::int64_t>(*function);
+  }
   return op;
 }
 

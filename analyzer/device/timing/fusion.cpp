@@ -104,12 +104,15 @@ class Fuser {
   void add_least(Id id, const Price& price, PerPipe& least) const {
     const Op& op = code_.ops[id];
     if (code_.forms[id] <= Form::linear || price.slots[Pipe::issue] == 0) return;
+    if (op.is_access() && op.access.space == Space::global && code_.forms[op.in[0]] != Form::invariant) {
+      least[Pipe::issue] += 0.25;  // four can be merged into one
+    }
     const bool arithmetic = op.code >= Opcode::add && op.code <= Opcode::multiply_add;
     if (op.type.is_real() && arithmetic) {
       if (op.code == Opcode::multiply) return;  // it may be fused with several additions
       least[op.type.bits == 64 ? Pipe::fp64 : Pipe::fp32] += 1;
       least[Pipe::issue] += 1;
-    } else if (op.code == Opcode::opaque && op.type.is_real() && price.slots[Pipe::special] > 0) {
+    } else if (op.code == Opcode::function && price.slots[Pipe::special] > 0) {
       least[Pipe::special] += 1;
       least[Pipe::issue] += 1;
     } else if (op.is_pure() && op.type.bits >= 32 && op.code != Opcode::convert) {

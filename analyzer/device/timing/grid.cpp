@@ -24,7 +24,7 @@ class GridCounter {
  public:
   explicit GridCounter(Warp& warp) : warp_(warp), steering_(warp.code.steering_indices) {
     erratic_ = std::ranges::any_of(warp.code.loops, [](const Loop& loop) {
-      return loop.is_counted() && (loop.other_form == Form::irregular || loop.other_form == Form::recurrent);
+      return loop.is_counted() && loop.converges && loop.other_form < Form::loaded;
     });
     for (std::size_t axis = 0; axis < 3; ++axis) steering_axes_ += steers(axis) && warp.setup.grid[axis] > 1 ? 1 : 0;
   }

@@ -14,6 +14,7 @@ struct Change {
   Form form = Form::invariant;
   Id poll = none;        // the load that makes it Form::polled
   bool carried = false;  // it depends on a phi of the loop's header
+  bool recurs = false;   // on one that is not a counter
 };
 
 class LoopDescriber {
@@ -121,11 +122,13 @@ class LoopDescriber {
 
   Change change_of(Id id) {
     const Op& op = code_.ops[id];
-    if (std::ranges::binary_search(loop_.counters, id)) return {Form::linear, none, true};
+    if (std::ranges::binary_search(loop_.counters, id)) return {.form = Form::linear, .carried = true};
     Change change;
     for (const Id input : op.in) {
-      if (form(input) > change.form) change = {form(input), changes_[input].poll, change.carried};
+      if (form(input) > change.form) change.poll = changes_[input].poll;
+      change.form = std::max(change.form, form(input));
       change.carried |= changes_[input].carried;
+      change.recurs |= changes_[input].recurs;
     }
     if (op.is_pure()) {
       change.form = form_of_pure(op, change.form);
@@ -134,6 +137,7 @@ class LoopDescriber {
     } else if (op.code == Opcode::phi) {
       change.form = std::max(change.form, Form::recurrent);
       change.carried |= op.block == loop_.header;
+      change.recurs |= op.block == loop_.header;
     } else if (op.is_access() && op.access.space != Space::parameter) {
       follow_access(id, change);
     } else if (op.code >= Opcode::barrier) {
@@ -150,11 +154,11 @@ class LoopDescriber {
     const bool shared = op.access.space == Space::shared;
     if (op.code == Opcode::store && shared && change.form == Form::polled) relayed_[op.access.array] = change.poll;
     if (const auto relay = relayed_.find(op.access.array); shared && relay != relayed_.end()) {
-      change = {Form::polled, relay->second, change.carried};
-    } else if (op.access.polled) {
-      change = {Form::polled, id, change.carried};
+      change.form = Form::polled;
+      change.poll = relay->second;
     } else {
-      change = {Form::loaded, none, change.carried};
+      change.form = op.access.polled ? Form::polled : Form::loaded;
+      change.poll = id;
     }
   }
 
@@ -186,6 +190,7 @@ class LoopDescriber {
     std::vector<Id>& tests = counts ? counted : loop_.other_tests;
     if (std::ranges::find(tests, test) != tests.end()) return;
     tests.push_back(test);
+    loop_.converges |= form(test) == Form::recurrent && changes_[test].recurs;
     if (!counts) loop_.other_form = std::max({loop_.other_form, form(test), Form::irregular});
   }
 
@@ -244,7 +249,8 @@ class LoopDescriber {
       const Id id = waiting.back();
       waiting.pop_back();
       const Op& op = code_.ops[id];
-      if (op.code == Opcode::phi || !code_.contains(id_, op.block) || !seen.insert(id).second) continue;
+      if (op.code == Opcode::phi || op.slot == none || !code_.contains(id_, op.block) || !seen.insert(id).second)
+        continue;
       loop_.test_slice.push_back(id);
       loop_.waits_on_clock |= op.reads_clock();
       waiting.insert(waiting.end(), op.in.begin(), op.in.end());

@@ -7,9 +7,10 @@
 namespace kernlint::timing {
 namespace {
 
-constexpr std::int64_t short_loop = 64;    // every halving loop ends within this
-constexpr std::int64_t most_steps = 1024;  // for a loop that its own arithmetic may end
-constexpr std::int64_t stepping_effort = 12'000;
+constexpr std::int64_t short_loop = 64;      // every halving loop ends within this
+constexpr std::int64_t most_steps = 1024;    // for a loop that its own arithmetic may end
+constexpr std::int64_t telling_steps = 256;  // one that outlasts these is taken to run to its count
+constexpr std::int64_t stepping_effort = 8'000;
 constexpr int most_skips = 6;
 constexpr std::uint64_t cycles_per_reading = 64;  // of the clock; any small figure does
 
@@ -82,7 +83,9 @@ bool LoopRun::plan() {
   // A count such as "key & 15" is small whatever the data.
   const bool is_small = flow_.active != 0 && bounded && most <= short_loop && forecast.causes < from_unnamed_argument;
   if (forecast.unknown != 0 && !is_small) {
-    leave_unfinished(true, forecast.causes);
+    // The maths library's paths for huge arguments have such loops, which it keeps rolled.
+    const bool rare = flow_.active == 0 && warp_.code.blocks[loop_.header].keep_rolled;
+    leave_unfinished(!rare || forecast.causes >> first_input != 0, forecast.causes);
     return false;
   }
   if (flow_.active == 0) return false;
@@ -91,7 +94,7 @@ bool LoopRun::plan() {
     next_plan_ = iterations_ + most + 1;
   } else if (!stepped_ && (may_end_itself || !bounded)) {
     stepped_ = stepping_ = true;
-    next_plan_ = iterations_ + (bounded || may_end_itself ? most_steps : short_loop);
+    next_plan_ = iterations_ + (may_end_itself && loop_.converges ? most_steps : short_loop);
   } else if (bounded && skips_ < most_skips) {
     skip(forecast);
     next_plan_ = iterations_ + 1;
@@ -129,6 +132,7 @@ Work LoopRun::run_sample(std::int64_t iteration, const Forecast& forecast) {
 
 void LoopRun::skip(const Forecast& forecast) {
   const std::int64_t most = forecast.most(flow_.active);
+  cut_short_ |= loop_.converges && iterations_ < telling_steps;
   // An iteration that is skipped could have taken one of the other exits.
   if (!loop_.other_tests.empty()) blurred_ |= flow_.active;
   const bool certain = (certain_ & ~blurred_ & flow_.active) != 0;
@@ -192,7 +196,7 @@ void LoopRun::blur() {
 // A search through memory, a poll or an iteration to a tolerance usually ends long before its count does.
 bool LoopRun::is_doubtful() const {
   if (skips_ == 0) return false;
-  if (loop_.other_form >= Form::loaded) return true;
+  if (loop_.other_form >= Form::loaded || cut_short_) return true;
   return std::ranges::any_of(loop_.other_tests, [&](Id test) {
     const Op& op = warp_.code.ops[test];
     const bool on_unknown_reals = op.source.is_real() && (blur_causes_ & ~from_skipping) != 0;

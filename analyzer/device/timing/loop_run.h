@@ -46,6 +46,7 @@ class LoopRun {
   int skips_ = 0;
   bool stepping_ = false;
   bool stepped_ = false;
+  bool cut_short_ = false;  // too few steps were taken to tell whether it converges
 };
 
 }  // namespace kernlint::timing

@@ -223,6 +223,7 @@ void OpBuilder::add_general(Op op, const ptx::Instruction& instruction, Frame& f
     if (op.in.empty()) return;
     op.immediate = inputs.front().value;
   }
+  if (op.code == Opcode::function && op.in.size() != 1) op.code = Opcode::opaque;
   if (instruction.opcode == "copysign") std::ranges::reverse(op.in);
   const Type type = op.type;
   const Id value = emit(std::move(op));

@@ -20,12 +20,11 @@ namespace {
 
 using namespace timing;
 
-// In ops, of which about five million take a second. Many launches share the unit's effort evenly, so that no
+// In ops. Many launches share the unit's effort evenly, so that no
 // launch's figures depend on the order of the others.
-constexpr std::int64_t unit_effort = 6'000'000;
-constexpr std::int64_t most_launch_effort = 400'000;
+constexpr std::int64_t unit_effort = 3'000'000;
+constexpr std::int64_t most_launch_effort = 300'000;
 constexpr std::int64_t least_launch_effort = 10'000;
-constexpr std::int64_t growth_timings = 12;  // the equivalent of this many timings for each launch's growth
 
 class Predictor {
  public:
@@ -101,10 +100,10 @@ class Predictor {
 
   void add_growth(const Code& code, const LaunchShape& shape, const Duration& duration, Launch& launch) const {
     const double limit = *program_.target.watchdog_seconds;
-    std::int64_t left = growth_timings * effort_ / 4;
+    std::int64_t left = 2 * effort_;
     const auto timer = [&](const Setup& setup) -> std::optional<Duration> {
       if (left <= 0) return std::nullopt;
-      const std::optional<Duration> timed = time_launch(code, setup, effort_ / 4);
+      const std::optional<Duration> timed = time_launch(code, setup, std::max(effort_ / 12, least_launch_effort / 2));
       left -= timed ? timed->effort : left;
       return timed;
     };

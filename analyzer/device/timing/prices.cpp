@@ -25,7 +25,7 @@ class Pricer {
     if (op_.origin->opcode == "cvt") return conversion();
     if (op_.code == Opcode::barrier) return timed({{issue, 1}, {load_store, 2}}, delays().barrier_latency);
     if (op_.origin->opcode.ends_with("mma")) return matrix();
-    if (op_.code >= Opcode::resembles && op_.source.kind != Type::Kind::packed) return by_name();
+    if (op_.code >= Opcode::function && op_.source.kind != Type::Kind::packed) return by_name();
     if (op_.source.kind == Type::Kind::packed) return is_special() ? by_name() : chain({{half, 1}}, 1.5);
     if (op_.code == Opcode::select) return chain({{logic, long_ ? 2 : 1}}, 1);
     return op_.source.is_real() ? real() : whole();

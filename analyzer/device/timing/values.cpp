@@ -1,6 +1,7 @@
 #include "device/timing/values.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "device/timing/arithmetic.h"
 
@@ -18,6 +19,28 @@ std::uint64_t stand_in(const Op& op, std::uint64_t seed) {
   if (op.used_as_real) return bits_of(static_cast<double>(bits >> 44U) / (1U << 20U), op.type);
   if (op.type.bits == 64) return op.used_as_pointer ? bits >> 28U << 8U : bits >> 20U;
   return extend(bits, {Type::Kind::natural, static_cast<std::uint8_t>(std::min<int>(op.type.bits, 31))});
+}
+
+// Addresses in one array can be compared and subtracted. None where the result depends on the made-up bases.
+std::optional<std::uint64_t> pointers_in(const Op& op, std::uint64_t a, std::uint64_t b, std::uint64_t c) {
+  switch (op.code) {
+    case Opcode::add:
+      return a + b;
+    case Opcode::subtract:
+      return a - b;
+    case Opcode::negate:
+    case Opcode::bit_not:
+      return 0 - a;
+    case Opcode::convert:
+    case Opcode::extract:
+      return a;
+    case Opcode::compare:
+      return a == b ? std::optional<std::uint64_t>(0) : std::nullopt;
+    case Opcode::select:
+      return a == b ? std::optional(a) : std::nullopt;
+    default:
+      return a == 0 && b == 0 ? std::optional(c) : std::nullopt;
+  }
 }
 
 void fill(WarpValue& value, Mask lanes, std::uint64_t bits) {
@@ -83,8 +106,7 @@ void Values::read_parameter(const Op& op, Mask lanes, WarpValue& result) const {
     missing -= field.bytes;
   }
   if (missing == 8 && !op.used_as_real) {
-    bits = scramble(address) >> 50U << 44U;
-    result.pointers = std::uint64_t{1} << (((address >> parameter_shift) + address % 65536 / 8 * 13) % 64);
+    bits = result.pointers = (scramble(address) >> 46U | 1U) << 44U;
   } else if (missing == op.type.bits / 8 || missing >= 4) {
     bits = op.used_as_real ? stand_in(op, address) : size;
     causes |= from_unnamed_argument;
@@ -100,8 +122,12 @@ void Values::evaluate_unknown(const Op& op, Mask lanes, WarpValue& result) const
   for_each_lane(lanes, [&](unsigned lane) {
     auto seed = static_cast<std::uint64_t>(op.immediate);
     for (std::size_t i = 0; i < inputs; ++i) seed += (*this)[op.in[i]].lanes[lane];
-    const bool like_input = op.code == Opcode::resembles;
-    result.lanes[lane] = like_input ? (*this)[op.in[0]].lanes[lane] : stand_in(op, seed);
+    if (op.code == Opcode::function) {
+      const double argument = real_of((*this)[op.in[0]].lanes[lane], op.source);
+      result.lanes[lane] = bits_of(approximate(static_cast<Function>(op.immediate), argument), op.type);
+    } else {
+      result.lanes[lane] = op.code == Opcode::resembles ? (*this)[op.in[0]].lanes[lane] : stand_in(op, seed);
+    }
   });
   set_known(result, lanes, 0, causes);
 }
@@ -122,20 +148,18 @@ void Values::evaluate_pure(const Op& op, Mask lanes, WarpValue& result) const {
 
   Mask known = a.known & b.known & c.known;
   Causes causes = a.causes | b.causes | c.causes;
-  result.pointers = a.pointers | b.pointers | c.pointers;
   if (op.code == Opcode::select) {
     known = c.known & ((c.where_true() & a.known) | (~c.where_true() & b.known));
   } else if (op.type.bits == 1 && op.code == Opcode::bit_and) {
     known |= (a.known & ~a.where_true()) | (b.known & ~b.where_true());
   } else if (op.type.bits == 1 && op.code == Opcode::bit_or) {
     known |= (a.known & a.where_true()) | (b.known & b.where_true());
-  } else if (op.code == Opcode::compare) {
-    // Only addresses in the same array can be compared.
-    if (a.pointers != b.pointers || std::popcount(a.pointers) > 1) {
-      known = 0;
-      causes |= from_unnamed_argument;
-    }
-    result.pointers = 0;
+  }
+  const std::optional<std::uint64_t> pointers = pointers_in(op, a.pointers, b.pointers, c.pointers);
+  result.pointers = pointers.value_or(0);
+  if (!pointers) {
+    known = 0;
+    causes |= from_unnamed_argument;
   }
   set_known(result, lanes, known, causes);
 }

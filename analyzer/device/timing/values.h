@@ -24,7 +24,7 @@ struct WarpValue {
   Lanes lanes{};
   Mask known = 0;
   Causes causes = 0;
-  std::uint64_t pointers = 0;  // a bit for each made-up base address in it
+  std::uint64_t pointers = 0;  // the sum of the made-up base addresses in it
 
   [[nodiscard]] Mask where_true() const;
 };

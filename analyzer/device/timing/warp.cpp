@@ -57,7 +57,8 @@ WarpValue Warp::merged(const Op& phi, llvm::ArrayRef<Edge> edges) const {
                   [&](unsigned lane) { result.lanes[lane] = input.lanes[lane]; });
     result.known = (result.known | (edge.possible & ~seen)) & ~(edge.possible & ~input.known) & ~differing;
     result.causes |= input.causes | (differing != 0 ? edge.causes : 0);
-    result.pointers |= input.pointers;
+    if (seen != 0 && result.pointers != input.pointers) result.known &= ~(seen | edge.possible);
+    result.pointers = input.pointers;
     seen |= edge.possible;
   }
   return result;
@@ -192,6 +193,8 @@ Work Warp::run(const std::array<std::int64_t, 3>& block, std::int64_t warp) {
   Pass pass;
   pass.certain = lanes;
   run_pass(pass, {.from = 0, .to = 0, .possible = lanes, .active = lanes, .causes = 0});
+  // No scheduler issues more than two instructions in a cycle.
+  pass.work.path.least = std::max(pass.work.path.least, pass.work.least[Pipe::issue] / 2);
   pass.work.longest = pass.work.path;
   return std::move(pass.work);
 }

@@ -1,0 +1,73 @@
+"""Loops of every form are counted, and watchdog-risk and underfilled-grid say what they should."""
+
+import re
+
+from harness import ROOT, ScratchTest, main, needs
+
+NAP_SECONDS = 2**20 * 1e-9
+
+CHURN = """
+__global__ void churn(int* data, long steps) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  const int add = data[i], mask = data[i + 1];
+  int sum = 0;
+  for (long step = 0; step < steps; ++step) sum = (sum + add) ^ mask;
+  data[i] = sum;
+}
+void too_long(int* data) { churn<<<65535, 256>>>(data, 999999); }
+void any_steps(int* data, long steps) { churn<<<12, 256>>>(data, steps); }
+void any_count(int* data, int count) { churn<<<(count + 255) / 256, 256>>>(data, 999999); }
+void close(int* data) { churn<<<864, 256>>>(data, 999999); }
+void freezes(int* data) { churn<<<144, 256>>>(data, 999999); }
+void brief(int* data) { churn<<<36, 256>>>(data, 1000); }
+void ragged(int* data) { churn<<<265, 1024>>>(data, 100000); }
+"""
+
+
+def line_of(function):
+    return next(number for number, line in enumerate(CHURN.splitlines(), 1) if f" {function}(" in line)
+
+
+@needs("nvcc")
+class RunTimeTest(ScratchTest):
+    def findings(self, rule, *arguments):
+        report = self.report(self.write("churn.cu", CHURN), *arguments, status=None)
+        return {finding["line"]: finding for finding in report["findings"] if finding["rule"] == rule}
+
+    def test_counts_loops_of_every_form(self):
+        case = ROOT / "tests/data/timing/loops.cu"
+        launches = {launch["line"]: launch for launch in self.report(case, "--device", "h100")["launches"]}
+        lines = enumerate(case.read_text().splitlines(), 1)
+        wanted = {number: found[1] for number, line in lines if (found := re.search(r"// naps: (.*)", line))}
+        self.assertEqual(wanted.keys(), launches.keys())
+        for number, naps in wanted.items():
+            with self.subTest(launches[number]["kernel"]):
+                ratio = launches[number]["seconds"]["estimate"] / NAP_SECONDS / int(naps)
+                self.assertAlmostEqual(ratio, 1, delta=0.04)
+
+    def test_says_how_long_and_how_to_split(self):
+        found = self.findings("watchdog-risk", "--device", "8800gts-640", "--watchdog", "5")
+        severities = {line: finding["severity"] for line, finding in found.items()}
+        notes = ("any_steps", "any_count", "close", "freezes")
+        self.assertEqual(severities, {line_of("too_long"): "warning", **{line_of(name): "note" for name in notes}})
+        too_long = found[line_of("too_long")]
+        # Two instructions in each step, on 96 cores at 1.2 GHz, are 291 s before the loop's own.
+        self.assertRegex(too_long["message"], r"about 3\d\d s .*published figures.* limit of 5 s")
+        self.assertRegex(too_long["advice"], r"at most [45]\d0 blocks to a launch.* under 2.5 s")
+        self.assertEqual([note["line"] for note in too_long["notes"]], [6])
+        self.assertRegex(found[line_of("any_steps")]["message"], r"from steps = [67]\.\de7")
+        self.assertRegex(found[line_of("any_count")]["message"], r"from count = 2\d0,000")
+        self.assertIn("close to", found[line_of("close")]["message"])
+        self.assertIn("freeze", found[line_of("freezes")]["message"])
+
+    def test_is_quiet_without_a_watchdog(self):
+        self.assertEqual(self.findings("watchdog-risk", "--device", "8800gts-640", "--watchdog", "off"), {})
+
+    def test_notes_a_costly_last_wave(self):
+        ragged = self.findings("underfilled-grid", "--device", "h100")[line_of("ragged")]
+        self.assertEqual(ragged["severity"], "note")
+        self.assertIn("has 1 block where H100 SXM holds 264", ragged["message"])
+
+
+if __name__ == "__main__":
+    main()
