@@ -234,10 +234,13 @@ class DeviceCompile {
   void disassemble_spills() {
     if (tools_.nvdisasm.empty() || request_.unit.device_debug) return;
     std::set<std::string> spilling;
-    for (const CompiledKernel& kernel : parse_resource_log(output_.ptxas_log).kernels) {
-      for (const FunctionFrame& frame : kernel.frames) {
-        if (frame.spill_store_bytes > 0) spilling.insert({kernel.symbol, frame.symbol});
-      }
+    const ResourceLog log = parse_resource_log(output_.ptxas_log);
+    const auto spills = [](const FunctionFrame& frame) { return frame.spill_store_bytes > 0; };
+    for (const CompiledKernel& kernel : log.kernels) {
+      if (llvm::any_of(kernel.frames, spills)) spilling.insert(kernel.symbol);
+    }
+    for (const FunctionFrame& function : log.functions) {
+      if (spills(function)) spilling.insert(function.symbol);
     }
     const std::string indices = spilling.empty() ? "" : function_indices(staged_file("unit.cubin"), spilling);
     if (indices.empty()) return;

@@ -79,6 +79,16 @@ std::int64_t deepest(const std::vector<FunctionFrame>& frames, Bytes bytes_of) {
   return depths.front();
 }
 
+std::int64_t own_stack(const FunctionFrame& frame) { return frame.stack_bytes; }
+
+// What the link adds to the unit's own frames is the device runtime's, and lies beyond the deepest of them.
+void add_runtime_frame(CompiledKernel& kernel) {
+  const std::int64_t added = kernel.stack_bytes - deepest(kernel.frames, own_stack);
+  if (added <= 0) return;
+  for (FunctionFrame& frame : kernel.frames) frame.callees.push_back(kernel.frames.size());
+  kernel.frames.push_back({.symbol = "cudadevrt", .in_library = true, .stack_bytes = added});
+}
+
 // Completes the log's kernels with what the PTX says of them and of the functions that they reach.
 class KernelReader {
  public:
@@ -123,7 +133,9 @@ class KernelReader {
     if (!linked) {
       const FunctionSummary& own = summaries_[index->second];
       kernel.final_figures = own.calls.empty() && !own.uses_outer_shared;
-      kernel.stack_bytes = deepest(kernel.frames, [](const FunctionFrame& frame) { return frame.stack_bytes; });
+      kernel.stack_bytes = deepest(kernel.frames, own_stack);
+    } else if (!whole_program && kernel.unbounded_calls.empty()) {
+      add_runtime_frame(kernel);
     }
     if (kernel.spill_store_bytes > 0) add_spill_sites(kernel);
     if (!kernel.in_library && StringRef(kernel.symbol).contains("Ul")) add_own_lines(kernel, reached);
