@@ -168,35 +168,36 @@ std::optional<Mismatch> unread_axis(const IndexedStore& store, const LaunchIndic
   return std::nullopt;
 }
 
-// One step along an axis lands on an item that the narrower axes also reach.
+// "takes rows to be 1,080 items apart, but this launch makes them 1,920 wide, so they overlap"
+std::string describe_overlap(int symbol, LinearIndex index, const LaunchIndices& indices) {
+  const std::int64_t stride = index.strides.at(symbol);
+  const bool rows = symbol < block_size_symbol && symbol % 3 != 0;
+  const char* parts = symbol == thread_index_symbol  ? "threads"
+                      : symbol == block_index_symbol ? "blocks"
+                      : rows                         ? "rows"
+                                                     : "iterations";
+  std::erase_if(index.strides, [&](const auto& axis) {
+    return indices.is_iteration(axis.first) || (rows ? axis.first % 3 >= symbol % 3 : axis.first >= symbol);
+  });
+  const auto run = unbroken_run(index, indices);
+  const std::string start = fmt::format("takes {} to be {} items apart", parts, with_commas(stride));
+  if (!run || run->items <= stride) return start + ", and at this launch they overlap";
+  return fmt::format("{}, but this launch makes them {} wide, so they overlap", start, with_commas(run->items));
+}
+
+// One step along an axis lands on an item that the other axes also reach.
 std::optional<Mismatch> overlapping_stride(const IndexedStore& store, const LaunchIndices& indices) {
   const auto index = strides_of(store.index, indices);
   if (!index) return std::nullopt;
-  for (const auto& [symbol, stride] : by_falling_stride(*index)) {
-    const IndexPoint stepped{{symbol, 1}};
-    const auto other =
-        stride > 1 && assumed_extent(symbol, indices) > 1 ? point_at(stride, *index, indices, symbol) : std::nullopt;
-    if (!other || !happens_at(store, indices, stepped) || !happens_at(store, indices, *other)) continue;
+  const auto falling = by_falling_stride(*index);
+  for (const auto& [symbol, stride] : llvm::reverse(falling)) {
+    if (stride == 1 || assumed_extent(symbol, indices) < 2) continue;
     if (indices.is_iteration(symbol) && indices.facts().synchronises) continue;
-
-    const bool rows = symbol < block_size_symbol && symbol % 3 != 0;
-    const std::string what = indices.is_iteration(symbol)   ? "iterations"
-                             : rows                         ? "rows"
-                             : symbol == block_index_symbol ? "blocks"
-                                                            : "threads";
-    LinearIndex inner = *index;
-    std::erase_if(inner.strides, [&, axis = symbol](const auto& any) {
-      return any.first == axis || !other->contains(any.first) || (rows && any.first % 3 >= axis % 3);
-    });
-    if (symbol == block_index_symbol)
-      std::erase_if(inner.strides, [](const auto& any) { return any.first > block_index_symbol; });
-    const auto run = unbroken_run(inner, indices);
-    std::string message =
-        run && run->items > stride
-            ? fmt::format("takes {} to be {} items apart, but this launch makes them {} wide, so they overlap", what,
-                          with_commas(stride), with_commas(run->items))
-            : fmt::format("takes {} to be {} items apart, and at this launch they overlap", what, with_commas(stride));
-    if (const auto shortfall = shortfall_of(store, indices)) message += ", and " + first_never_reached(*shortfall);
+    const IndexPoint stepped{{symbol, 1}};
+    const auto other = point_at(stride, *index, indices, symbol);
+    if (!other || !happens_at(store, indices, stepped) || !happens_at(store, indices, *other)) continue;
+    std::string message = describe_overlap(symbol, *index, indices);
+    if (const auto shortfall = shortfall_of(store, indices)) message += "; " + first_never_reached(*shortfall);
     return Mismatch{&store, message,
                     fmt::format("{} and {} write the same item of '{}'", indices.describe(*other),
                                 indices.describe(stepped), store.array),

@@ -2,6 +2,7 @@
 
 #include <clang/AST/ExprCXX.h>
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include "source/syntax.h"
 
@@ -31,6 +32,10 @@ class UseCollector {
     for_each_running_child(statement, context_, [&](const clang::Stmt& child) {
       if (&child != callee_name) visit(child);
     });
+    if (const clang::Stmt* branch = ruled_out_branch_of(statement, context_)) {
+      const llvm::SaveAndRestore inside(runs_, false);
+      visit(*branch);
+    }
   }
 
  private:
@@ -52,11 +57,12 @@ class UseCollector {
   void add(const clang::FunctionDecl* function, const clang::Expr& where, bool called) {
     if (function == nullptr) return;
     const clang::FunctionDecl* definition = definition_of(function);
-    uses_.push_back({definition != nullptr ? definition : function, &where, called});
+    uses_.push_back({definition != nullptr ? definition : function, &where, called, runs_});
   }
 
   const clang::ASTContext& context_;
   std::vector<FunctionUse>& uses_;
+  bool runs_ = true;
 };
 
 }  // namespace
@@ -71,6 +77,11 @@ const std::vector<FunctionUse>& CallGraph::uses_in(const clang::FunctionDecl& fu
 }
 
 void CallGraph::explore(llvm::ArrayRef<const clang::FunctionDecl*> starts, Follow follow) {
+  explore_all(starts,
+              [&](const clang::FunctionDecl& user, const FunctionUse& use) { return use.runs && follow(user, use); });
+}
+
+void CallGraph::explore_all(llvm::ArrayRef<const clang::FunctionDecl*> starts, Follow follow) {
   llvm::SetVector<const clang::FunctionDecl*> queue(starts.begin(), starts.end());
   for (std::size_t next = 0; next < queue.size(); ++next) {
     const clang::FunctionDecl& user = *queue[next];

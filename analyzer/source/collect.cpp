@@ -71,7 +71,7 @@ class Collector {
     for (const FunctionDecl* function : unit_.functions()) {
       if (is_kernel(*function)) kernels.insert(function);
     }
-    graph_.explore(unit_.functions(), [&](const FunctionDecl& /*user*/, const FunctionUse& use) {
+    graph_.explore_all(unit_.functions(), [&](const FunctionDecl& /*user*/, const FunctionUse& use) {
       if (is_kernel(*use.function) && definition_of(use.function) != nullptr) kernels.insert(use.function);
       return true;
     });

@@ -17,19 +17,24 @@ std::optional<std::int64_t> integer_constant(const clang::Expr* expression, cons
   return result.Val.getInt().tryExtValue();
 }
 
-void for_each_running_child(const clang::Stmt& statement, const clang::ASTContext& context, StatementVisitor visit) {
-  const clang::Stmt* left_out = nullptr;
-  if (isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr, clang::RequiresExpr>(statement)) return;
-  if (const auto* lambda = dyn_cast<clang::LambdaExpr>(&statement)) {
-    left_out = lambda->getBody();
-  } else if (const auto* branch = dyn_cast<clang::IfStmt>(&statement)) {
+const clang::Stmt* ruled_out_branch_of(const clang::Stmt& statement, const clang::ASTContext& context) {
+  if (const auto* branch = dyn_cast<clang::IfStmt>(&statement)) {
     if (const auto holds = integer_constant(branch->getCond(), context)) {
-      left_out = *holds != 0 ? branch->getElse() : branch->getThen();
+      return *holds != 0 ? branch->getElse() : branch->getThen();
     }
   } else if (const auto* choice = dyn_cast<clang::ConditionalOperator>(&statement)) {
     if (const auto holds = integer_constant(choice->getCond(), context)) {
-      left_out = *holds != 0 ? choice->getFalseExpr() : choice->getTrueExpr();
+      return *holds != 0 ? choice->getFalseExpr() : choice->getTrueExpr();
     }
+  }
+  return nullptr;
+}
+
+void for_each_running_child(const clang::Stmt& statement, const clang::ASTContext& context, StatementVisitor visit) {
+  const clang::Stmt* left_out = ruled_out_branch_of(statement, context);
+  if (isa<clang::UnaryExprOrTypeTraitExpr, clang::CXXNoexceptExpr, clang::RequiresExpr>(statement)) return;
+  if (const auto* lambda = dyn_cast<clang::LambdaExpr>(&statement)) {
+    left_out = lambda->getBody();
   } else if (const auto* copy = dyn_cast<clang::ArrayInitLoopExpr>(&statement)) {
     return visit(*copy->getCommonExpr()->getSourceExpr());
   } else if (const auto* argument = dyn_cast<clang::CXXDefaultArgExpr>(&statement)) {

@@ -15,6 +15,9 @@ using StatementVisitor = llvm::function_ref<void(const clang::Stmt&)>;
 
 std::optional<std::int64_t> integer_constant(const clang::Expr* expression, const clang::ASTContext& context);
 
+// Of an `if` or a `?:` whose condition is a constant.
+const clang::Stmt* ruled_out_branch_of(const clang::Stmt& statement, const clang::ASTContext& context);
+
 // The parts of a statement that can run: not a lambda's body, an operand of sizeof, or a branch that a constant
 // rules out.
 void for_each_running_child(const clang::Stmt& statement, const clang::ASTContext& context, StatementVisitor visit);

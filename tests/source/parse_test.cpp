@@ -130,7 +130,7 @@ TEST(Functions, AreReachedThroughLibraries) {
   write_file_atomically(folder.path() / "library.h", R"(
     template <class F> __host__ __device__ void library_call(F f) { f(); }
     template <class F> __global__ void library_kernel(F f) { library_call(f); }
-    template <class F> void library_launch(F f) { library_kernel<<<1, 1>>>(f); })");
+    template <class F> void library_launch(F f) { if (false) library_kernel<<<1, 1>>>(f); })");
   request.unit.clang_arguments = {"-isystem", folder.path()};
   request.precompiled_folder.clear();
   const SourceFacts facts = parse_source(request);
