@@ -77,6 +77,9 @@ MeasurementRow measurement_row(const Measurement& measured) {
           .gpu_time_share = measured.gpu_time_share,
           .timed_out = measured.timed_out,
           .error = measured.error,
+          .local_load_bytes = measured.local_load_bytes,
+          .local_store_bytes = measured.local_store_bytes,
+          .shapes = measured.shapes,
           .ambiguous = measured.ambiguous};
 }
 

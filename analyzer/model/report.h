@@ -88,6 +88,9 @@ struct MeasurementRow {
   double gpu_time_share = 0;
   bool timed_out = false;
   std::string error;
+  std::optional<double> local_load_bytes;  // of one launch, from the counters
+  std::optional<double> local_store_bytes;
+  int shapes = 1;  // more where a site's least costly shapes share this row
   bool ambiguous = false;  // other launch sites share its kernel and shape
 };
 

@@ -130,6 +130,9 @@ static void map_fields(JsonFields& fields, MeasurementRow& row) {
   fields("gpu_time_share", row.gpu_time_share);
   fields("timed_out", row.timed_out);
   fields.or_null("error", row.error);
+  fields("local_load_bytes", row.local_load_bytes);
+  fields("local_store_bytes", row.local_store_bytes);
+  fields("shapes", row.shapes);
   fields("ambiguous", row.ambiguous);
 }
 

@@ -20,9 +20,17 @@ namespace {
 // "'a', 'b', 'c' and 4 more"
 std::string some_of(const std::vector<std::string>& names, std::size_t most) {
   std::vector<std::string> shown;
-  for (std::size_t i = 0; i < std::min(most, names.size()); ++i) shown.push_back("'" + names[i] + "'");
+  for (std::size_t i = 0; i < std::min(most, names.size()); ++i) shown.push_back("'" + short_name(names[i]) + "'");
   if (names.size() > most) shown.push_back(fmt::format("{} more", names.size() - most));
   return listed(shown);
+}
+
+std::string describe_kernels(const std::vector<std::string>& names) {
+  const std::string first = without_template_arguments(names.front());
+  const bool too_long = short_name(names.front()) != names.front();
+  return too_long && first == without_template_arguments(names.back())
+             ? fmt::format("{} of '{}'", counted(std::ssize(names), "instantiation"), first)
+             : some_of(names, 4);
 }
 
 bool has_several_cards(const Report& report) {
@@ -124,7 +132,7 @@ void add_profile(const Report& report, std::vector<Detail>& details) {
   std::ranges::sort(ranked);
   std::vector<std::string> costliest;
   for (std::size_t i = 0; i < std::min<std::size_t>(3, ranked.size()); ++i) {
-    costliest.push_back(fmt::format("'{}' {}", ranked[i].second, describe_share(-ranked[i].first)));
+    costliest.push_back(fmt::format("'{}' {}", short_name(ranked[i].second), describe_share(-ranked[i].first)));
   }
   if (!costliest.empty()) details.push_back({"GPU time", listed(costliest)});
   if (!idle.empty()) details.push_back({"never ran", some_of(idle, 8)});
@@ -185,6 +193,12 @@ std::string describe_place(const Location& where) {
   return text;
 }
 
+std::string short_name(const std::string& name) {
+  constexpr std::size_t longest = 60;
+  if (name.size() <= longest || name.find('<') == std::string::npos) return name;
+  return without_template_arguments(name) + "<...>";
+}
+
 std::string describe_shape(const Shape& shape) {
   std::vector<std::string> sizes;
   for (const auto& size : shape) sizes.push_back(size ? with_commas(*size) : "?");
@@ -226,7 +240,7 @@ std::string describe_fix(const Fix& fix) {
 
 std::vector<Detail> scope_details(const Report& report, const Finding& finding) {
   std::vector<Detail> details;
-  if (finding.kernels.size() > 1) details.push_back({"in", some_of(finding.kernels, 4)});
+  if (finding.kernels.size() > 1) details.push_back({"in", describe_kernels(finding.kernels)});
   if (has_several_cards(report) && !finding.devices.empty()) details.push_back({"on", listed(finding.devices)});
   add_variants(report, finding, details);
   if (const auto share = finding.gpu_time_share) {

@@ -39,6 +39,9 @@ bool is_shown(const Finding& finding, const Presentation& presentation);
 // "a.cu:14:9", as far as it is known.
 std::string describe_place(const Location& where);
 
+// A kernel's name, less its template arguments where they would fill a line: "reduce_kernel<...>".
+std::string short_name(const std::string& name);
+
 // "256", "16 x 16", "? x 4"
 std::string describe_shape(const Shape& shape);
 

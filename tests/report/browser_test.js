@@ -28,7 +28,7 @@ const names = "#kernel-table tbody button";
 onPage("the table sorts and filters", "plain", async (page, texts) => {
   await page.getByRole("button", { name: "Kernel", exact: true }).click();
   assert.deepEqual(await texts(names), ["blur<16>", "blur<32>", "mode_filter", "relax", "reverse_tiles"]);
-  await page.getByRole("button", { name: "Shared bytes" }).click();
+  await page.getByRole("button", { name: "Shared" }).click();
   assert.equal((await texts(names))[0], "reverse_tiles");
   await page.getByLabel("Filter kernels").fill("BLUR");
   assert.deepEqual(await texts(names), ["blur<16>", "blur<32>"]);

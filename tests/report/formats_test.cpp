@@ -75,6 +75,15 @@ TEST(Text, AProfileGivesSharesAndIdleKernels) {
               testing::AllOf(HasSubstr("time: 75% of the measured GPU time"), HasSubstr("never ran: 'idle'")));
 }
 
+TEST(Text, LongNamesLoseTheirTemplateArguments) {
+  Report report = report_on("a", 1, 1);
+  const std::string name = "at::reduce<" + std::string(300, 'T');
+  report.findings[0].kernels = {name + ", 1>", name + ", 2>"};
+  report.kernels = {{.name = name + ">", .gpu_time_share = 1}};
+  const std::string text = text_report(report, {.kernels = true});
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("in: 2 instantiations of 'at::reduce'"), HasSubstr("'at::reduce<...>' 100%"), Not(HasSubstr("TTT"))));
+}
+
 TEST(Places, ASpanCountsCharactersAcrossLines) {
   Report report = report_on("é = ab\r", 6, 7);
   report.quoted_lines.begin()->second[15] = "cé d";

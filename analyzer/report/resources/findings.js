@@ -1,6 +1,6 @@
 import { findings, gravity, isShown, page, report } from "./data.js";
 import { appendSome, badge, byId, code, details, empty, fill, html } from "./dom.js";
-import { place } from "./source.js";
+import { briefPlace, place } from "./source.js";
 
 const quotedLines = new Map(report.quoted_lines.map((row) => [`${row.line}:${row.file}`, row.text]));
 
@@ -10,7 +10,7 @@ const withNames = (text) => text.split(/(?<=^|[\s(])'([^']+)'/).map((part, index
 export function findingCard(finding, { inPlace = false } = {}) {
   const line = inPlace ? null : quotedLines.get(`${finding.line}:${finding.file}`);
   const worded = ([label, text]) => [label, withNames(text)];
-  const notes = finding.notes.map((note) => ["note", [withNames(note.message), " ", note.file && place(note)]]);
+  const notes = finding.notes.map((note) => ["note", [withNames(note.message), " ", note.file && briefPlace(note)]]);
   const state = { new: badge("added", "new"), worse: badge("worse") }[finding.baseline];
   return html("article", { class: `finding ${finding.severity}` },
     html("div", { class: "title" },

@@ -2,7 +2,7 @@ import { meter, occupancyCurve } from "./charts.js";
 import { gravity, isShown, kernelsOn } from "./data.js";
 import { badge, byId, code, count, duration, empty, fill, html, percent, quiet, shape, table } from "./dom.js";
 import { findingCard } from "./findings.js";
-import { place } from "./source.js";
+import { briefPlace, place } from "./source.js";
 
 const view = { card: null, rows: [], picked: null, sortedBy: "Findings", descending: true };
 
@@ -42,11 +42,11 @@ const kernelColumns = [
     key: (kernel) => kernel.name,
     cell: (kernel) => html("button", { title: kernel.name }, code(kernel.name)),
   },
-  { title: "Where", class: "name", key: (kernel) => `${kernel.file}:${kernel.line}`, cell: place },
+  { title: "Where", class: "name", key: (kernel) => `${kernel.file}:${kernel.line}`, cell: briefPlace },
   figure("Registers", "registers"),
-  figure("Shared bytes", "shared_bytes"),
-  figure("Stack bytes", "stack_bytes", "warning"),
-  figure("Spill bytes", "spill_store_bytes", "error"),
+  figure("Shared", "shared_bytes"),
+  figure("Stack", "stack_bytes", "warning"),
+  figure("Spills", "spill_store_bytes", "error"),
   { title: "Occupancy", key: (kernel) => kernel.occupancy ?? -1, cell: occupancyCell },
   { title: "GPU time", key: (kernel) => kernel.gpu_time_share ?? -1, cell: shareCell, needsProfile: true },
   { title: "Findings", key: weight, cell: findingsCell },
@@ -102,13 +102,16 @@ function frameOf(kernel) {
 
 function measuredCell({ measured }) {
   if (!measured) return quiet("none");
+  const traffic = measured.local_load_bytes + measured.local_store_bytes;
   const mean = measured.mean_seconds === null ? "no time" : duration(measured.mean_seconds);
   return [`${count(measured.count)} × ${mean} `, quiet(`on ${measured.device} `),
+    measured.achieved_occupancy !== null && `occupancy ${percent(measured.achieved_occupancy)} `,
+    traffic > 0 && `local traffic ${count(Math.round(traffic))} bytes `,
     measured.failed > 0 && badge("error", `${count(measured.failed)} failed`)];
 }
 
 const launchColumns = [
-  { title: "Launch", class: "name", cell: place },
+  { title: "Launch", class: "name", cell: briefPlace },
   { title: "Grid", cell: (launch) => shape(launch.grid) },
   { title: "Block", cell: (launch) => shape(launch.block) },
   { title: "Dynamic shared bytes", class: "number", cell: (launch) => count(launch.dynamic_shared_bytes) },

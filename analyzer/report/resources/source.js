@@ -72,9 +72,12 @@ function reveal(file, line) {
 }
 
 // A link into the source, where the report holds that file.
-export function place({ file, line }) {
+export function place({ file, line }, { brief = false } = {}) {
   if (!file) return quiet("no source");
-  const text = line ? `${file}:${line}` : file;
-  if (!sources.has(file)) return quiet(text);
-  return html("a", { href: "#source", title: text, click: () => reveal(file, line) }, text);
+  const title = line ? `${file}:${line}` : file;
+  const text = brief ? title.split("/").at(-1) : title;
+  if (!sources.has(file)) return html("span", { class: "quiet", title }, text);
+  return html("a", { href: "#source", title, click: () => reveal(file, line) }, text);
 }
+
+export const briefPlace = (where) => place(where, { brief: true });

@@ -1,7 +1,7 @@
 import { bars } from "./charts.js";
 import { groupBy, launches, report } from "./data.js";
 import { byId, code, count, duration, fill, html, percent, quiet } from "./dom.js";
-import { place } from "./source.js";
+import { briefPlace } from "./source.js";
 
 const mostBars = 25;
 
@@ -31,7 +31,7 @@ function watchdogChart(card) {
   return [
     html("h4", {}, "One launch", limit ? ` against the watchdog's limit of ${duration(limit)}` : "; no watchdog is on"),
     bars(rows.slice(0, mostBars).map(({ launch, sure, likely, basis }) => ({
-      label: [code(launch.kernel ?? "?"), " ", place(launch)],
+      label: [code(launch.kernel ?? "?"), " ", briefPlace(launch)],
       text: [duration(likely), quiet(` ${basis.replace("-", " ")}`)],
       tone: toneOf(likely),
       solid: share(sure),
