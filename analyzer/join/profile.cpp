@@ -86,9 +86,9 @@ Launch launch_of_record(const ProfileRecord& record, const Location& where, std:
 // The launches that only the profiles know, one for each kernel and place.
 class AddedSites {
  public:
-  void add(Launch launch, const ProfileRecord& record) {
+  void add(const Launch& launch, const ProfileRecord& record) {
     std::pair key(launch.facts.where, record.kernel().identity);
-    sites_.try_emplace(std::move(key), std::move(launch), Records()).first->second.second.push_back(record);
+    sites_.try_emplace(std::move(key), launch, Records()).first->second.second.push_back(record);
   }
 
   void append_to(Program& program, double all_seconds) const {
@@ -119,6 +119,10 @@ class UnitJoin {
       if (!place(record, match)) continue;
       claimed.insert(record.identity());
       if (record.ambiguous) note_rivals(record, match);
+      if (match.moved) {
+        remarks_.insert(fmt::format("{} may be from another build: lines have moved in {} since",
+                                    display_path(record.profile->path), display_path(own_frame(record)->where.file)));
+      }
     }
     replace_launches();
     return {remarks_.begin(), remarks_.end()};
@@ -179,10 +183,12 @@ class UnitJoin {
     const HostFrame* frame = own_frame(record);
     const bool has_source = !defined.file.empty();  // the kernels of a build log have none
     if (frame == nullptr) return defined.file == file || !has_source ? std::optional(defined) : std::nullopt;
-    if (same_file_name(frame->where.file, file)) return Location{file, frame->where.line, frame->where.column};
+    // A file that could be read is known by its whole path.
+    const bool in_unit = frame->launches ? frame->where.file == file : same_file_name(frame->where.file, file);
+    if (in_unit) return Location{file, frame->where.line, frame->where.column};
     const bool through_unit = std::ranges::any_of(
         record.frames(), [&](const HostFrame& each) { return same_file_name(each.where.file, file); });
-    const bool in_header = !llvm::StringRef(frame->where.file).ends_with(".cu");
+    const bool in_header = !frame->where.file.ends_with(".cu");
     const bool ours = !has_source || (match.elsewhere ? through_unit && in_header : defined.file == file);
     return ours ? std::optional(frame->where) : std::nullopt;
   }
@@ -191,11 +197,13 @@ class UnitJoin {
     std::vector<std::string> places;
     places.reserve(match.rivals.size());
     for (const Location& where : match.rivals) places.push_back(place_name(where));
-    remarks_.insert(fmt::format(
-        "recorded launches of '{}' are ambiguous: their shape fits {}, so they are shown at {}; host debug information "
-        "(nvcc -g) tells the sites apart",
-        record.kernel().name, short_list(places),
-        match.launch ? place_name(program_.launches[*match.launch].facts.where) : "the kernel"));
+    const char* remedy = own_frame(record) == nullptr
+                             ? "host debug information (nvcc -g) tells the sites apart"
+                             : "a fresh build with -Xcompiler -fno-optimize-sibling-calls keeps the launch's own frame";
+    remarks_.insert(
+        fmt::format("recorded launches of '{}' are ambiguous: their shape fits {}, so they are shown at {}; {}",
+                    record.kernel().name, short_list(places),
+                    match.launch ? place_name(program_.launches[*match.launch].facts.where) : "the kernel", remedy));
   }
 
   void replace_launches() {

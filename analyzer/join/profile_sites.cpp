@@ -1,6 +1,8 @@
 #include "join/profile_sites.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -9,6 +11,7 @@
 #include <set>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "support/symbols.h"
 
@@ -83,7 +86,7 @@ const HostFrame* own_frame(const ProfileRecord& record) {
   return nullptr;
 }
 
-SiteFinder::SiteFinder(const Program& program) : launches_(program.launches) {
+SiteFinder::SiteFinder(const Program& program) : launches_(program.launches), functions_(program.source.functions) {
   for (std::size_t index = 0; index < launches_.size(); ++index) {
     const LaunchFacts& facts = launches_[index].facts;
     if (facts.from_device) continue;
@@ -123,8 +126,38 @@ std::size_t SiteFinder::best_of(const Sites& sites, const ProfileRecord& record)
   });
 }
 
+// A function that ends in a launch leaves no frame of its own, but its caller's line names it.
+SiteFinder::Sites SiteFinder::called_from(const Sites& sites, const HostFrame& frame) const {
+  const auto is_named = [&](llvm::StringRef name) {
+    llvm::SmallVector<llvm::StringRef> words;
+    llvm::SplitString(frame.code, words, " \t()<>,;:.&*!={}");
+    return llvm::is_contained(words, bare_name(name));
+  };
+  Sites called;
+  llvm::copy_if(sites, std::back_inserter(called), [&](std::size_t site) {
+    const Location& where = launches_[site].facts.where;
+    return std::ranges::any_of(functions_, [&](const SourceFunction& function) {
+      return function.first_line <= where.line && where.line <= function.last_line &&
+             function.where.file == where.file && is_named(function.name);
+    });
+  });
+  return called;
+}
+
+bool SiteFinder::launches_another_kernel(const HostFrame& frame, const ProfileRecord& record) const {
+  const llvm::StringRef ours = bare_name(record.kernel().name);
+  return std::ranges::any_of(launches_, [&](const Launch& launch) {
+    const llvm::StringRef theirs = bare_name(launch.facts.kernel_name);
+    return is_at(frame, launch.facts.where) && !theirs.empty() && theirs != ours &&
+           llvm::StringRef(frame.code).contains(theirs);
+  });
+}
+
 SiteMatch SiteFinder::find_by_shape(const Sites& sites, const ProfileRecord& record) const {
-  const Sites fit = fitting(sites, record);
+  Sites fit = fitting(sites, record);
+  if (const HostFrame* frame = own_frame(record); frame != nullptr && fit.size() > 1) {
+    if (Sites called = called_from(fit, *frame); !called.empty()) fit = std::move(called);
+  }
   std::set<Location> places;
   std::set<Location> exact_places;
   Sites exact;
@@ -162,8 +195,11 @@ SiteMatch SiteFinder::find(const ProfileRecord& record) const {
   }
   // Without such a frame the launch's own may just be missing, as after a tail call.
   const HostFrame* frame = own_frame(record);
-  if (frame != nullptr && frame->launches == true) return {.elsewhere = true};
-  return named ? find_by_shape(sites, record) : SiteMatch{};
+  const bool moved = named && frame != nullptr && launches_another_kernel(*frame, record);
+  if (frame != nullptr && frame->launches == true && !moved) return {.elsewhere = true};
+  SiteMatch match = named ? find_by_shape(sites, record) : SiteMatch{};
+  match.moved = moved;
+  return match;
 }
 
 }  // namespace kernlint

@@ -20,6 +20,7 @@ struct SiteMatch {
   bool other_shape = false;           // it was made at that launch's line, with a shape that the source does not give
   std::vector<Location> rivals;       // where more than one site fits
   bool elsewhere = false;             // its stack shows a launch that this unit does not hold
+  bool moved = false;                 // its recorded line now launches another kernel
 };
 
 class SiteFinder {
@@ -33,10 +34,13 @@ class SiteFinder {
 
   [[nodiscard]] Sites sites_on_stack(const Sites& sites, const ProfileRecord& record) const;
   [[nodiscard]] Sites fitting(Sites sites, const ProfileRecord& record) const;
+  [[nodiscard]] Sites called_from(const Sites& sites, const HostFrame& frame) const;
+  [[nodiscard]] bool launches_another_kernel(const HostFrame& frame, const ProfileRecord& record) const;
   [[nodiscard]] std::size_t best_of(const Sites& sites, const ProfileRecord& record) const;
   [[nodiscard]] SiteMatch find_by_shape(const Sites& sites, const ProfileRecord& record) const;
 
   const std::vector<Launch>& launches_;
+  const std::vector<SourceFunction>& functions_;
   std::map<std::string, Sites> by_kernel_;  // by identity; those whose kernel is unresolved have none
 };
 

@@ -19,6 +19,7 @@ struct HostFrame {
   std::string function;
   bool in_library = false;       // a toolkit or system header, or code that nvcc generated
   std::optional<bool> launches;  // whether a launch is written there; unknown where the file cannot be read
+  std::string code;              // the line's text, likewise
 };
 
 struct RecordedKernel {

@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int longest_statement = 12;  // in lines
+constexpr std::size_t longest_code = 160;
 constexpr std::int64_t largest_source = std::int64_t{16} << 20;
 
 bool is_library_file(llvm::StringRef path) {
@@ -53,6 +54,7 @@ llvm::StringRef code_of(const std::string& line) { return llvm::StringRef(line).
 void find_launch(const std::vector<std::string>& lines, HostFrame& frame) {
   if (static_cast<std::size_t>(frame.where.line) > lines.size()) return;
   frame.launches = false;
+  frame.code = code_of(lines[static_cast<std::size_t>(frame.where.line - 1)]).ltrim().take_front(longest_code).str();
   for (int line = frame.where.line; line > std::max(0, frame.where.line - longest_statement); --line) {
     const llvm::StringRef code = code_of(lines[static_cast<std::size_t>(line - 1)]);
     if (line != frame.where.line && (code.ends_with(";") || code.ends_with("{") || code.ends_with("}"))) return;

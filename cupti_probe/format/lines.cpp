@@ -18,9 +18,8 @@ std::string_view take_until(std::string_view& text, char separator) {
 }
 
 bool parse(std::string_view text, Number& value, int base) {
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value, base);
-  return result.ec == std::errc() && result.ptr == end && value >= 0;
+  const auto result = std::from_chars(text.data(), text.data() + text.size(), value, base);
+  return result.ec == std::errc() && result.ptr == text.data() + text.size() && value >= 0;
 }
 
 std::string hexadecimal(Number value) {

@@ -8,6 +8,7 @@
 #include <string>
 
 // Declares a member that points to the function of the same name in `library`.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declarator
 #define KERNLINT_IMPORT(name) decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.require(#name))
 
 namespace kernlint::probe {

@@ -107,7 +107,8 @@ void Publisher::write_news() {
 }
 
 void Publisher::after_wait(Clock::duration waited) {
-  if (waited < tick_period && !(awaiting_first_time_ && eager_writes_ > 0)) return;
+  const bool eager = awaiting_first_time_ && eager_writes_ > 0;
+  if (waited < tick_period && !eager) return;
   awaiting_first_time_ = false;
   if (const std::unique_lock lock(fetching_, tick_period); lock) cupti_.cuptiActivityFlushAll(0);
   write_news();

@@ -35,7 +35,8 @@ int run(const std::vector<std::string>& words) {
     } else if (word->starts_with(joined_output)) {
       request.profile = word->substr(joined_output.size());
     } else if (*word == "-o" || *word == "--output") {
-      if (++word == words.end() || *word == "--") throw RecordError("-o needs the name of the profile");
+      ++word;
+      if (word == words.end() || *word == "--") throw RecordError("-o needs the name of the profile");
       request.profile = *word;
     } else {
       throw RecordError("unknown option '" + *word + "'; see 'kernlint-record --help'");

@@ -153,6 +153,24 @@ TEST_F(ProfileJoin, AfterATailCallTheShapeFindsTheSite) {
   EXPECT_THAT(measured(program), ElementsAre("10:64"));
 }
 
+TEST_F(ProfileJoin, AfterATailCallTheCallersLineChoosesAmongLikeSites) {
+  site(10, std::nullopt);
+  site(20, std::nullopt);
+  source.functions = {{.name = "blur_rows", .where = {source_file}, .first_line = 9, .last_line = 11},
+                      {.name = "blur_rows_twice", .where = {source_file}, .first_line = 19, .last_line = 21}};
+  ran({{.where = {"/here/main.cpp", 90}, .launches = false, .code = "if (twice) blur_rows_twice(image);"}}, 64);
+  EXPECT_THAT(join(), IsEmpty());
+  EXPECT_THAT(measured(program), ElementsAre("20:64"));
+}
+
+TEST_F(ProfileJoin, ALineThatNowLaunchesAnotherKernelIsNotBelieved) {
+  site(10, 64, scan).kernel_name = "scan";
+  site(14, 64);
+  ran({{.where = {source_file, 10}, .launches = true, .code = "scan<<<64, 256>>>(data);"}}, 64);
+  EXPECT_THAT(join(), ElementsAre(HasSubstr("lines have moved")));
+  EXPECT_THAT(measured(program), ElementsAre("14:64"));
+}
+
 TEST_F(ProfileJoin, ALaunchInAnotherFileIsLeftAndKeepsItsLine) {
   site(10, 64);
   ran({frame(7, true, "/there/other.cu")}, 64);

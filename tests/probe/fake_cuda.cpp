@@ -31,7 +31,12 @@ struct State {
   std::mutex mutex;
   std::vector<Record> finished;
 };
-State& state = *new State;
+
+// Never destroyed, since the probe's exit handler still calls in.
+State& state() {
+  static auto* kept = new State;
+  return *kept;
+}
 
 bool fails_at(std::string_view step) {
   const char* chosen = std::getenv("FAKE_CUDA_FAILS");
@@ -46,30 +51,30 @@ int call(Function function, const void* parameters, const char* symbol, const au
                           .functionReturnValue = &result,
                           .symbolName = symbol,
                           .contextUid = 1,
-                          .correlationId = ++state.calls};
-  if (state.enabled[function]) state.subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, function, &data);
+                          .correlationId = ++state().calls};
+  if (state().enabled[function]) state().subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, function, &data);
   result = work(data.correlationId);
   data.callbackSite = CUPTI_API_EXIT;
-  if (state.enabled[function]) state.subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, function, &data);
+  if (state().enabled[function]) state().subscriber(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, function, &data);
   return result;
 }
 
 void finish_kernel(std::uint32_t id, const char* symbol, std::uint64_t nanoseconds, std::uint64_t node = 0) {
-  if (state.request == nullptr) return;
-  const std::lock_guard lock(state.mutex);
-  state.finished.push_back({.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                            .registersPerThread = 16,
-                            .start = 1,
-                            .end = 1 + nanoseconds,
-                            .gridX = 1,
-                            .gridY = 1,
-                            .gridZ = 1,
-                            .blockX = 32,
-                            .blockY = 1,
-                            .blockZ = 1,
-                            .correlationId = id,
-                            .name = symbol,
-                            .graphNodeId = node});
+  if (state().request == nullptr) return;
+  const std::lock_guard lock(state().mutex);
+  state().finished.push_back({.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                              .registersPerThread = 16,
+                              .start = 1,
+                              .end = 1 + nanoseconds,
+                              .gridX = 1,
+                              .gridY = 1,
+                              .gridZ = 1,
+                              .blockX = 32,
+                              .blockY = 1,
+                              .blockZ = 1,
+                              .correlationId = id,
+                              .name = symbol,
+                              .graphNodeId = node});
 }
 
 int call_launch(const char* symbol, unsigned blocks, unsigned threads, const auto& work) {
@@ -88,7 +93,7 @@ void fake_cuda::start() {
 
 int fake_cuda::launch(const char* symbol, unsigned blocks, unsigned threads, std::uint64_t nanoseconds) {
   return call_launch(symbol, blocks, threads, [&](std::uint32_t id) -> int {
-    if (state.fault != 0) return state.fault;
+    if (state().fault != 0) return state().fault;
     if (threads > 1024) return CUDA_ERROR_INVALID_VALUE;
     finish_kernel(id, symbol, nanoseconds);
     return CUDA_SUCCESS;
@@ -97,11 +102,11 @@ int fake_cuda::launch(const char* symbol, unsigned blocks, unsigned threads, std
 
 void fake_cuda::launch_fatal(const char* symbol, int error) {
   call_launch(symbol, 1, 32, [](std::uint32_t) { return 0; });
-  state.fault = error;
+  state().fault = error;
 }
 
 int fake_cuda::wait() {
-  return call(synchronize, nullptr, nullptr, [](std::uint32_t) { return state.fault.load(); });
+  return call(synchronize, nullptr, nullptr, [](std::uint32_t) { return state().fault.load(); });
 }
 
 std::uint64_t fake_cuda::allocate(std::size_t bytes) {
@@ -124,11 +129,11 @@ std::uint64_t fake_cuda::capture(const char* symbol) {
   CUpti_GraphData graph{.node = reinterpret_cast<CUgraphNode>(ids.data())};
   const CUpti_ResourceData data{.resourceDescriptor = &graph};
   call_launch(symbol, 1, 32, [&](std::uint32_t) {
-    state.subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, &data);
+    state().subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, &data);
     return 0;
   });
   graph.originalNode = std::exchange(graph.node, reinterpret_cast<CUgraphNode>(&ids[1]));
-  state.subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, &data);
+  state().subscriber(nullptr, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, &data);
   return ids[1];
 }
 
@@ -147,7 +152,7 @@ CUresult cuCtxGetDevice(CUdevice* device) { return *device = 0, CUDA_SUCCESS; }
 CUresult cuDeviceGetCount(int* count) { return *count = 1, CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem_v2(std::size_t* bytes, CUdevice) { return *bytes = 1U << 30, CUDA_SUCCESS; }
 CUresult cuFuncGetAttribute(int*, CUfunction_attribute, CUfunction) { return CUDA_ERROR_INVALID_HANDLE; }
-CUresult cuEventCreate(CUevent* event, unsigned) { return *event = reinterpret_cast<CUevent>(&state), CUDA_SUCCESS; }
+CUresult cuEventCreate(CUevent* event, unsigned) { return *event = reinterpret_cast<CUevent>(&state()), CUDA_SUCCESS; }
 CUresult cuCtxRecordEvent(CUcontext, CUevent) { return CUDA_SUCCESS; }
 CUresult cuEventQuery(CUevent) { return CUDA_SUCCESS; }
 
@@ -177,7 +182,7 @@ CUptiResult cuptiProfilerInitialize(void*) { return CUPTI_ERROR_INSUFFICIENT_PRI
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
   if (fails_at("cuptiSubscribe")) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
-  state.subscriber = callback;
+  state().subscriber = callback;
   return CUPTI_SUCCESS;
 }
 
@@ -189,7 +194,7 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, 
 
 CUptiResult cuptiEnableCallback(std::uint32_t enable, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId id) {
-  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) state.enabled.at(id) = enable != 0;
+  if (domain == CUPTI_CB_DOMAIN_DRIVER_API) state().enabled.at(id) = enable != 0;
   return CUPTI_SUCCESS;
 }
 
@@ -206,8 +211,8 @@ CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* id) {
 
 CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
                                            CUpti_BuffersCallbackCompleteFunc complete) {
-  state.request = request;
-  state.complete = complete;
+  state().request = request;
+  state().complete = complete;
   return CUPTI_SUCCESS;
 }
 
@@ -224,17 +229,17 @@ CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t filled,
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t /*flag*/) {
-  std::unique_lock lock(state.mutex);
-  const std::vector<Record> records = std::exchange(state.finished, {});
+  std::unique_lock lock(state().mutex);
+  const std::vector<Record> records = std::exchange(state().finished, {});
   lock.unlock();
   for (std::size_t done = 0; done < records.size();) {
     std::uint8_t* buffer = nullptr;
     std::size_t size = 0;
     std::size_t most = 0;
-    state.request(&buffer, &size, &most);
+    state().request(&buffer, &size, &most);
     const std::size_t count = std::min(size / sizeof(Record), records.size() - done);
     std::memcpy(buffer, &records[done], count * sizeof(Record));
-    state.complete(nullptr, 0, buffer, size, count * sizeof(Record));
+    state().complete(nullptr, 0, buffer, size, count * sizeof(Record));
     done += count;
   }
   return CUPTI_SUCCESS;
