@@ -1,0 +1,20 @@
+kernlint-profile 1
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=0 address=42514 file=/src/kernlint/benchmarks/probe/scenarios.cu line=158 column=23 function=main ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=1 address=43092 ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=2 address=43860 file=/usr/local/cuda/targets/x86_64-linux/include/crt/device_functions.h line=2963 column=26 function=__cudaLaunchKernel_helper ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=3 address=43860 file=/tmp/tmpxft_000003a6_00000000-7_scenarios.cudafe1.stub.c line=19 column=142 function=__device_stub__Z7add_onePi ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=4 address=44045 file=/src/kernlint/benchmarks/probe/scenarios.cu line=15 column=28 function=add_one ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=5 address=44045 file=/src/kernlint/benchmarks/probe/scenarios.cu line=72 column=105 function=some_work ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=6 address=44220 file=/src/kernlint/benchmarks/probe/scenarios.cu line=77 column=10 function=killed ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=7 address=70147 ;
+source in=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 id=8 address=472663 ;
+run in=2721yv19ql id=0 command=scenarios ;
+end in=2721yv19ql id=0 signal=9 ;
+process in=jn2ecg4tr id=0 pid=1567 program=scenarios driver=13000 cupti=130001 ;
+device in=jn2ecg4tr id=0 name=NVIDIA%20H200 major=9 sms=132 clock_khz=1980000 memory_bytes=150109880320 memory_khz=3201000 bus_bits=6016 l2_bytes=62914560 ;
+module in=jn2ecg4tr id=1 path=/opt/example/scenarios build=0e7de9f8d8b0c47c37543ffb154cf05a04aed711 ;
+module in=jn2ecg4tr id=2 path=/usr/lib/x86_64-linux-gnu/libc.so.6 build=a4a7992a8e66555c8141ab2a08a8465ff6e0ea65 ;
+stack in=jn2ecg4tr id=1 frames=1:11203,1:73657,1:ab54,1:ac0d,1:acbc,1:a612,2:2a1c9,2:2a28a,1:a854 ;
+kernel in=jn2ecg4tr id=1 symbol=_Z7add_onePi ;
+launch in=jn2ecg4tr id=1 kernel=1 stack=1 grid=2,1,1 block=32,1,1 count=1000 timed=1000 total_ns=607334 max_ns=737 registers=16 ;
+memory in=jn2ecg4tr id=0 peak_bytes=1048576 ;

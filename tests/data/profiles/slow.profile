@@ -1,0 +1,23 @@
+kernlint-profile 1
+process in=2575vaepq8 id=0 pid=1871 program=slow driver=13000 cupti=130001 ;
+device in=2575vaepq8 id=0 name=NVIDIA%20H200 major=9 sms=132 clock_khz=1980000 memory_bytes=150109880320 memory_khz=3201000 bus_bits=6016 l2_bytes=62914560 ;
+module in=2575vaepq8 id=1 path=/opt/example/slow build=bbebf36f488227b3c22a1d00e92fcf24a6012887 ;
+module in=2575vaepq8 id=2 path=/usr/lib/x86_64-linux-gnu/libc.so.6 build=a4a7992a8e66555c8141ab2a08a8465ff6e0ea65 ;
+stack in=2575vaepq8 id=1 frames=1:df03,1:70357,1:8e7c,1:8b85,2:2a1c9,2:2a28a,1:8cd4 ;
+stack in=2575vaepq8 id=2 frames=1:df03,1:70357,1:8e7c,1:8b74,2:2a1c9,2:2a28a,1:8cd4 ;
+kernel in=2575vaepq8 id=1 symbol=_Z6settlePfl ;
+launch in=2575vaepq8 id=1 kernel=1 stack=1 grid=1,1,1 block=64,1,1 count=1 timed=1 total_ns=3744 max_ns=3744 registers=16 ;
+launch in=2575vaepq8 id=2 kernel=1 stack=2 grid=1,1,1 block=64,1,1 count=1 timed=1 total_ns=2465382215 max_ns=2465382215 registers=16 ;
+memory in=2575vaepq8 id=0 peak_bytes=4096 ;
+end in=2575vaepq8 id=0 ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=0 address=35700 file=/src/kernlint/benchmarks/probe/slow.cu line=4 column=28 function=settle ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=1 address=35700 file=/src/kernlint/benchmarks/probe/slow.cu line=16 column=61 function=main ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=2 address=35717 file=/src/kernlint/benchmarks/probe/slow.cu line=4 column=28 function=settle ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=3 address=35717 file=/src/kernlint/benchmarks/probe/slow.cu line=15 column=61 function=main ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=4 address=36052 ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=5 address=36476 file=/usr/local/cuda/targets/x86_64-linux/include/crt/device_functions.h line=2963 column=26 function=__cudaLaunchKernel_helper ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=6 address=36476 file=/tmp/tmpxft_0000039e_00000000-7_slow.cudafe1.stub.c line=13 column=191 function=__device_stub__Z6settlePfl ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=7 address=57091 ;
+source in=bbebf36f488227b3c22a1d00e92fcf24a6012887 id=8 address=459607 ;
+run in=qihu3fz0n id=0 command=slow ;
+end in=qihu3fz0n id=0 ;
