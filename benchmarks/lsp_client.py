@@ -20,7 +20,7 @@ CAPABILITIES: Message = {
 class Client:
     """Starts a server. Each wait reads on from where the last one stopped."""
 
-    def __init__(self, command: Sequence[str | Path], folder: Path, patience: float = 600) -> None:
+    def __init__(self, command: Sequence[str | Path], folder: Path, patience: float = 300) -> None:
         self.process = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.folder = folder
         self.patience = patience

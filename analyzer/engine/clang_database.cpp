@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <optional>
+#include <set>
 #include <utility>
 
+#include "engine/include_scanner.h"
 #include "engine/single_job.h"
 #include "engine/unit_macro.h"
 #include "project/compiler_options.h"
@@ -48,6 +51,12 @@ std::string architecture_of(const Job& job) {
   return fmt::format("sm_{}{}", number(chosen), name.ends_with('a') || name.ends_with('f') ? "a" : "");
 }
 
+bool is_cuda_header(const std::string& file) {
+  if (file.ends_with(".cuh")) return true;
+  const std::string text = read_file(file);
+  return text.find("__global__") != std::string::npos || text.find("__device__") != std::string::npos;
+}
+
 class Rewriter {
  public:
   Rewriter(Session& session, const Selection& selection, std::string database, ClangSetup setup)
@@ -65,6 +74,22 @@ class Rewriter {
     const auto command = as_cuda(with_words(entry, forced));
     if (!command || command->kind != CompilerKind::nvcc || command->compiler.empty()) return std::nullopt;
     return with_words(entry, host_words(*command));
+  }
+
+  // For each CUDA header of the entries so far, the command of the first that includes it.
+  std::vector<Entry> header_entries() {
+    std::set<std::string> seen;
+    for (const auto& [unit, flags] : units_) seen.insert(unit.file);
+    IncludeScanner scanner;
+    std::vector<Entry> entries;
+    for (auto [unit, words] : units_) {
+      for (const std::string& file : scanner.files_of(unit)) {
+        if (!seen.insert(file).second || access(file.c_str(), R_OK) != 0 || !is_cuda_header(file)) continue;
+        words.back() = file;
+        entries.push_back({{"directory", unit.directory}, {"file", file}, {"arguments", words}});
+      }
+    }
+    return entries;
   }
 
  private:
@@ -86,6 +111,7 @@ class Rewriter {
     Words words{"clang++", macro};
     llvm::append_range(words, clang_arguments_for(job.unit, setup_));
     words.insert(words.end(), {"-c", command.named_as});
+    units_.emplace_back(job.unit, words);
     return words;
   }
 
@@ -105,6 +131,7 @@ class Rewriter {
   std::string database_;
   ClangSetup setup_;
   Toolchains toolchains_;
+  std::vector<std::pair<Unit, Words>> units_;
 };
 
 std::string input_database(const Selection& selection) {
@@ -126,9 +153,9 @@ void write_with_folders(const fs::path& path, std::string_view bytes) {
 
 }  // namespace
 
-ClangDatabase write_clang_database(Session& session, const Selection& selection, const std::string& folder, Side side) {
+ClangDatabase write_clang_database(Session& session, const Selection& selection, const ClangDatabaseRequest& request) {
   const std::string input = input_database(selection);
-  const fs::path output = real_path(folder);
+  const fs::path output = real_path(request.folder);
   ClangDatabase result{.path = output / "compile_commands.json"};
   if (result.path == input) {
     throw InputError(
@@ -138,7 +165,7 @@ ClangDatabase write_clang_database(Session& session, const Selection& selection,
   read_compile_database(bytes, input);  // for its account of what is wrong with a broken one
   Entry entries = Entry::parse(decode_text(bytes));
 
-  Rewriter rewriter(session, selection, input, {.prelude_folder = output / prelude_name, .side = side});
+  Rewriter rewriter(session, selection, input, {.prelude_folder = output / prelude_name, .side = request.side});
   for (Entry& entry : entries) {
     try {
       // It was relative to the old database's folder.
@@ -150,6 +177,10 @@ ClangDatabase write_clang_database(Session& session, const Selection& selection,
     } catch (const std::exception& error) {
       result.problems.push_back(fmt::format("'{}' was left as it is: {}", entry.value("file", ""), error.what()));
     }
+  }
+  for (Entry& entry : request.with_headers ? rewriter.header_entries() : std::vector<Entry>()) {
+    entries.push_back(std::move(entry));
+    ++result.headers;
   }
   for (const PreludeFile& file : prelude_files()) write_with_folders(output / prelude_name / file.name, file.text);
   write_with_folders(result.path, entries.dump(2, ' ', false, Entry::error_handler_t::replace) + "\n");

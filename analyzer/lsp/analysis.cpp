@@ -11,9 +11,8 @@
 #include "engine/triage.h"
 #include "engine/unit_analysis.h"
 #include "lsp/annotator.h"
-#include "lsp/descriptions.h"
 #include "lsp/relocation.h"
-#include "model/rule.h"
+#include "lsp/stale_facts.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -37,46 +36,9 @@ std::vector<Overlay> unsaved(const Texts& texts) {
   return overlays;
 }
 
-bool needs_compiler(const Finding& finding) {
-  return std::ranges::find(all_rules(), finding.rule, &Rule::id)->needs != Needs::source;
-}
-
 Method cancellable(Method method, const std::atomic<bool>& cancelled) {
   method.cancelled = &cancelled;
   return method;
-}
-
-// What the compiler showed of a kernel's own code cannot be worked out anew from half-changed facts, so those findings
-// are the old ones at their new places. The others are new, and take the proofs of the fixes that still hold.
-void carry_over(const Report& compiled, const Relocation& relocation, const std::set<std::string>& edited,
-                Report& present) {
-  const auto is_of_kernel = [](const Finding& finding, const Report& report) {
-    return needs_compiler(finding) &&
-           !llvm::is_contained(llvm::map_range(report.launches, std::mem_fn(&LaunchRow::where)), finding.where);
-  };
-  const auto is_edited = [&](const Finding& finding) {
-    return llvm::any_of(finding.kernels, [&](const std::string& name) { return edited.contains(name); });
-  };
-  const auto still_defined = [&](const std::string& name) {
-    return llvm::any_of(present.kernels, [&](const KernelRow& row) { return row.has_source && row.name == name; });
-  };
-  std::erase_if(present.findings, [&](const Finding& finding) { return is_of_kernel(finding, present); });
-  for (const Finding& old : compiled.findings) {
-    std::optional<Finding> moved = relocation.follow(old);
-    if (!moved) continue;
-    if (is_edited(*moved)) moved->fixes.clear();
-    if (is_of_kernel(old, compiled)) {
-      if (llvm::all_of(old.kernels, still_defined)) present.findings.push_back(std::move(*moved));
-      continue;
-    }
-    const auto same = llvm::find_if(present.findings, [&](const Finding& now) {
-      return now.where == moved->where && now.message == old.message && now.devices == old.devices;
-    });
-    if (same != present.findings.end()) same->fixes = std::move(moved->fixes);
-  }
-  for (Finding& finding : present.findings) {
-    if (needs_compiler(finding) && is_edited(finding)) finding.message += before_the_edit;
-  }
 }
 
 class Analysis {
@@ -106,12 +68,16 @@ class Analysis {
     annotator_ = Annotator(edited);
     std::vector<FlowFacts> flows = std::exchange(source.flow, {});
     auto next = std::make_move_iterator(flows.begin());
-    for (const auto [group, unit] : llvm::zip_equal(job_.groups, units)) {
+    UnitResult of_source_alone;
+    for (auto [group, unit] : llvm::zip_equal(job_.groups, units)) {
       source.flow.assign(next, next + std::ssize(group.targets));
       next += std::ssize(group.targets);
+      take_present_bounds(source, edited, unit.facts);
       judge_group(group, unit, source);
+      if (!edited.empty()) judge(session_, job_, group, {}, source, of_source_alone);
     }
     if (last != nullptr) carry_over(last->report, relocation, edited, result_.report);
+    mark_stale(result_.report.findings, edited, of_source_alone.report.findings);
     return finish(std::move(result_.report));
   }
 

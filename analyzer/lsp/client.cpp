@@ -75,8 +75,14 @@ void Client::update_labels(const Workspace& workspace) {
     for (const Label& label : unit.view->labels) labels += llvm::join(label.by_card, "");
   }
   if (std::exchange(labels_, labels) == labels) return;
-  if (capabilities.refreshes_hints) request("workspace/inlayHint/refresh");
+  refreshing_hints_ = capabilities.refreshes_hints;
+  if (refreshing_hints_) request("workspace/inlayHint/refresh");
   if (capabilities.refreshes_lenses) request("workspace/codeLens/refresh");
+}
+
+// Neovim keeps showing the old hints if it redraws between a refresh and its answer. A second refresh mends that.
+void Client::hints_were_sent() {
+  if (std::exchange(refreshing_hints_, false)) request("workspace/inlayHint/refresh");
 }
 
 void Client::update_progress(const Workspace& workspace) {

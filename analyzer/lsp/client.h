@@ -28,6 +28,8 @@ class Client {
   // The document's diagnostics will be sent again, even if they are the same.
   void forget(const std::string& uri);
 
+  void hints_were_sent();
+
   [[nodiscard]] std::optional<std::string> unit_in_progress(const json::Value& token) const;
 
  private:
@@ -46,6 +48,7 @@ class Client {
   std::int64_t serial_ = 0;
   std::map<std::string, json::Object> published_;  // by URI
   std::string labels_;
+  bool refreshing_hints_ = false;
   std::map<std::string, Progress> progress_;  // by unit
 };
 

@@ -20,25 +20,24 @@ struct DocumentMethod {
   bool (*waits_for_compiler)(const Query&);
 };
 
-// An editor that cannot be told to ask again gets its hints only when they are complete.
+// Before the first compile there is nothing to show, and some editors cannot be told to ask again after a later one.
+template <bool Capabilities::* Refreshes>
+bool waits_for_figures(const Query& query) {
+  const std::string& unit = query.document.unit;
+  if (query.workspace.activity(unit) != Activity::compiling) return false;
+  return !query.workspace.units().at(unit).compilation || !(query.client.*Refreshes);
+}
+
+bool waits_for_proofs(const Query& query) {
+  return query.workspace.activity(query.document.unit) != Activity::idle && wants_untried_fix(query);
+}
+
 const std::map<std::string, DocumentMethod>& document_methods() {
   static const std::map<std::string, DocumentMethod> methods = {
       {"textDocument/hover", {hover, [](const Query&) { return false; }}},
-      {"textDocument/codeAction",
-       {code_actions,
-        [](const Query& query) {
-          return query.workspace.activity(query.document.unit) != Activity::idle && wants_untried_fix(query);
-        }}},
-      {"textDocument/inlayHint",
-       {inlay_hints,
-        [](const Query& query) {
-          return query.workspace.activity(query.document.unit) == Activity::compiling && !query.client.refreshes_hints;
-        }}},
-      {"textDocument/codeLens",
-       {code_lenses,
-        [](const Query& query) {
-          return query.workspace.activity(query.document.unit) == Activity::compiling && !query.client.refreshes_lenses;
-        }}},
+      {"textDocument/codeAction", {code_actions, waits_for_proofs}},
+      {"textDocument/inlayHint", {inlay_hints, waits_for_figures<&Capabilities::refreshes_hints>}},
+      {"textDocument/codeLens", {code_lenses, waits_for_figures<&Capabilities::refreshes_lenses>}},
   };
   return methods;
 }
@@ -193,6 +192,7 @@ void Server::answer_waiting() {
       std::optional<json::Value> result = answer(request);
       if (!result) return false;
       client_.reply(request.id, std::move(*result));
+      if (request.method == "textDocument/inlayHint") client_.hints_were_sent();
     } catch (const std::exception& error) {
       client_.refuse(request.id, code_of(error), error.what());
     }

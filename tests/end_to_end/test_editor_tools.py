@@ -1,6 +1,7 @@
 """Neovim, clangd and clang-tidy on a CMake project."""
 
 import json
+import os
 import re
 import shutil
 import tempfile
@@ -31,7 +32,7 @@ vim.uv.new_timer():start(100, 100, vim.schedule_wrap(function()
   vim.cmd('redraw!')
   if #vim.diagnostic.get(0) > 0 and table.concat(shown()):find('registers') then finish() end
 end))
-vim.defer_fn(finish, 300000)
+vim.defer_fn(finish, 120000)
 """
 
 
@@ -47,7 +48,7 @@ class CMakeProject(ScratchTest):
         self.folder = self.project
         if not (self.folder / "clang").exists():
             self.run_program("cmake", "-B", "build", "-G", "Unix Makefiles")
-            self.kernlint("compile-db", "-p", "build", "-o", "clang")
+            self.kernlint("compile-db", "-p", "build", "-o", "clang", "--headers")
 
     def tidy(self, *arguments, status=0):
         command = CLANG_TIDY, "-load", PLUGIN, "-p", "clang", "--checks=-*,kernlint-*", *arguments, "sample.cu"
@@ -73,10 +74,11 @@ class CMakeProject(ScratchTest):
     def test_neovim_shows_a_diagnostic_and_an_inlay_hint(self):
         documented = re.search(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.DOTALL).group(1)
         homes = {f"XDG_{kind}_HOME": str(self.folder / "home") for kind in ("CONFIG", "DATA", "STATE")}
-        path = f"{KERNLINT.parent}:{self.run_program('printenv', 'PATH').stdout.strip()}"
+        path = f"{KERNLINT.parent}:{os.environ['PATH']}"
+        environment = {**homes, "PATH": path, "KERNLINT_CACHE_DIR": str(self.folder / "cache")}
         self.write("init.lua", documented)
         self.write("watch.lua", WATCH_BUFFER)
-        self.run_program("nvim", "--headless", "-n", "-u", "init.lua", "-S", "watch.lua", env={**homes, "PATH": path})
+        self.run_program("nvim", "--headless", "-n", "-u", "init.lua", "-S", "watch.lua", env=environment)
         seen = json.loads((self.folder / "shown.json").read_text())
         places = [(d["code"], d["lnum"] + 1, d["col"]) for d in seen["diagnostics"]]
         self.assertIn(("invalid-launch", 14, 2), places)
@@ -85,7 +87,7 @@ class CMakeProject(ScratchTest):
     @needs(CLANGD)
     def test_clangd_finds_no_errors_in_the_rewritten_database(self):
         def check(folder, file, status):
-            command = CLANGD, f"--check={file}", f"--compile-commands-dir={folder}", "--check-locations=false"
+            command = CLANGD, f"--check={file}", f"--compile-commands-dir={folder}"
             return self.run_program(*command, status=status).stderr
 
         self.assertNotIn(" 0 errors", check("build", "sample.cu", None))
@@ -109,7 +111,7 @@ class CMakeProject(ScratchTest):
         self.assertIn("device-memory-limit", {rule for rule, *_ in found})
         self.assertNotIn("invalid-launch", {rule for rule, *_ in found})
 
-        options = {"kernlint.Device": "h200", "kernlint-partial-warp.THRESHOLD": "0.9"}
+        options = {"kernlint.Device": "h200", "kernlint-partial-warp.idle_share": "0.9"}
         found = self.tidy_findings("--config=" + json.dumps({"CheckOptions": options}))
         self.assertEqual({rule for rule, *_ in found}, {"grid-limit-risk", "device-pointer-on-host"})
         self.assertIn("h10000", self.tidy("--config={CheckOptions: {kernlint.Device: h10000}}", status=1))

@@ -22,7 +22,7 @@ __global__ void filter(const float* in, float* out) {
   for (int i = 0; i < 24; ++i) sum += taps[i] * taps[23 - i];
   tile[threadIdx.x] = twice(sum) * gain;
   __syncthreads();
-  out[blockIdx.x * 256 + threadIdx.x] = tile[255 - threadIdx.x];
+  out[blockIdx.x * blockDim.x + threadIdx.x] = tile[255 - threadIdx.x];
 }
 cudaError_t run(float* data) {
   /* é😀 */ filter<<<2112, 256>>>(data, data);
@@ -135,7 +135,8 @@ class Editing(ServerTest):
         self.assertEqual(alarms(found), {("local-memory", 7), ("invalid-launch", 18)})
         self.assertEqual(with_code(found, "invalid-launch")[0]["range"]["start"], position(text, "filter<<<"))
         text = text.replace("2048>>>", "32>>>")
-        self.assertIn("50% occupancy", (self.edit(uri, text), self.hints(uri)[18])[1])
+        self.edit(uri, text)
+        self.assertIn("50% occupancy", self.hints(uri)[18])
 
         fix, suppress = self.actions(uri, text, "taps[24]")
         self.assertIn("stack 96 -> 0 bytes", fix["title"])
@@ -178,6 +179,12 @@ class Editing(ServerTest):
         self.assertEqual(alarms(self.client.diagnostics[uri]), {("local-memory", 2), ("invalid-launch", 6), ("incomplete", 7)})
         self.assertEqual(with_code(self.edit(uri, FLAWED), "incomplete"), [])
 
+    def test_launch_bounds_count_as_they_are_typed(self):
+        self.start()
+        uri = self.open("a.cu", CLEAN)
+        [finding] = with_code(self.edit(uri, CLEAN.replace("void clear", "void __launch_bounds__(128) clear")), "launch-resources")
+        self.assertNotIn("before the edit", finding["message"])
+
     def test_utf8_columns_crlf_a_link_and_a_file_that_is_not_on_disk(self):
         capabilities = {**CAPABILITIES, "general": {"positionEncodings": ["utf-8", "utf-16"]}}
         self.assertEqual(self.start(capabilities=capabilities)["positionEncoding"], "utf-8")
@@ -191,7 +198,7 @@ class Editing(ServerTest):
         self.client.change(uri, replacement(text, "256", "2048", "utf-8"))
         [finding] = with_code(self.client.published(uri), "invalid-launch")
         self.assertEqual(finding["range"]["start"], position(text, "clear<", "utf-8"))
-        self.assertIn("invalid-launch)\r\n", applied(text, self.actions(uri, text, "clear<")[0]).replace("unchecked", "invalid"))
+        self.assertIn("-launch)\r\nvoid run", applied(text, self.actions(uri, text, "clear<")[0]))
 
 
 class Projects(ServerTest):

@@ -7,6 +7,7 @@
 #include "report/escaping.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace kernlint {
 namespace {
@@ -16,10 +17,12 @@ int run(const Arguments& arguments) {
   if (!folder) throw InputError("compile-db needs -o DIR, the folder for the new database");
   Session session(read_question(arguments), {}, read_cache_folder(arguments));
   const Side side = arguments.text("--side") == "host" ? Side::host : Side::device;
-  const ClangDatabase written = write_clang_database(session, read_selection(arguments), *folder, side);
+  const ClangDatabase written =
+      write_clang_database(session, read_selection(arguments), {*folder, side, arguments.has("--headers")});
   for (const std::string& problem : written.problems) fmt::print(stderr, "kernlint: error: {}\n", printable(problem));
-  fmt::print(stderr, "wrote {}: {} rewritten, {} unchanged\n", printable(display_path(written.path)), written.rewritten,
-             written.kept + std::ssize(written.problems));
+  fmt::print(stderr, "wrote {}: {} rewritten, {} unchanged{}\n", printable(display_path(written.path)),
+             written.rewritten, written.kept + std::ssize(written.problems),
+             written.headers > 0 ? ", " + counted(written.headers, "header") + " added" : "");
   return written.problems.empty() ? exit_clean : exit_trouble;
 }
 
@@ -27,20 +30,21 @@ int run(const Arguments& arguments) {
 
 template <>
 Command define_command<"compile-db">() {
-  return {
-      .name = "compile-db",
-      .summary = "Rewrite nvcc entries so that clangd and clang-tidy accept them",
-      .options = {{"-p,--build-dir", "DIR", "The folder that holds the build's compile_commands.json"},
-                  {"-o,--output", "DIR", "The folder for the new database and its headers"},
-                  {"--device", "D", "Take the architecture that this card would run (default: the newest)"},
-                  {"--side",
-                   "SIDE",
-                   "Parse with __CUDA_ARCH__ defined, or without (default: device)",
-                   false,
-                   {"device", "host"}},
-                  {"--nvcc", "PATH", "The nvcc whose headers to use in place of the project's own"}},
-      .examples = {"kernlint compile-db -p build -o build/clang", "kernlint compile-db -p build -o . --device sm_80"},
-      .run = run};
+  return {.name = "compile-db",
+          .summary = "Rewrite nvcc entries so that clangd and clang-tidy accept them",
+          .options = {{"-p,--build-dir", "DIR", "The folder that holds the build's compile_commands.json"},
+                      {"-o,--output", "DIR", "The folder for the new database and its headers"},
+                      {"--device", "D", "Take the architecture that this card would run (default: the newest)"},
+                      {"--side",
+                       "SIDE",
+                       "Parse with __CUDA_ARCH__ defined, or without (default: device)",
+                       false,
+                       {"device", "host"}},
+                      {"--headers", "", "Add an entry for each CUDA header, so that clangd reads it as CUDA"},
+                      {"--nvcc", "PATH", "The nvcc whose headers to use in place of the project's own"}},
+          .examples = {"kernlint compile-db -p build -o build/clang",
+                       "kernlint compile-db -p build -o . --headers --device sm_80"},
+          .run = run};
 }
 
 }  // namespace kernlint
