@@ -60,7 +60,8 @@ void check_idle_sms(RuleContext& context, const Launch& launch, std::int64_t blo
   }
   const int resident = launch.occupancy ? std::max(1, launch.occupancy->blocks_per_sm) : 1;
   finding.advice = fmt::format("spread the work over {} blocks or more", with_commas(1LL * *card.sm_count * resident));
-  if (time.spread) finding.advice += fmt::format("; evenly spread, it takes about {}", readable_seconds(*time.spread));
+  if (time.spread && !serial)
+    finding.advice += fmt::format("; evenly spread, it takes about {}", readable_seconds(*time.spread));
 }
 
 void check_last_wave(RuleContext& context, const Launch& launch, std::int64_t blocks) {
@@ -103,6 +104,7 @@ template <>
 Rule define_rule<"underfilled-grid">() {
   return {.id = "underfilled-grid",
           .summary = "Much work runs on fewer blocks than the card has SMs",
+          .needs = Needs::compiler,
           .thresholds = {{"min_seconds", 0.00025},
                          {"min_gain", 2},
                          {"final_step_seconds", 0.005},

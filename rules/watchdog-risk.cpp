@@ -173,6 +173,7 @@ template <>
 Rule define_rule<"watchdog-risk">() {
   return {.id = "watchdog-risk",
           .summary = "A launch runs long enough for the display watchdog to end it, or waits for the host",
+          .needs = Needs::compiler,
           .thresholds = {{"safe_share", 0.5}, {"freeze_seconds", 0.25}, {"responsive_seconds", 0.1}},
           .check = check};
 }

@@ -16,6 +16,25 @@ __global__ void wait_on_global(int* out) {
   *out = 1;
 }
 
+__global__ void wait_without_volatile(int* flag, int* out) {
+  while (*flag == 0) {
+  }
+  *out = 1;
+}
+
+__global__ void trial_division(int* is_prime) {
+  const unsigned long long n = 1000000000000000ull + blockIdx.x * blockDim.x + threadIdx.x;
+  bool prime = true;
+  for (unsigned long long d = 2; prime && d * d <= n; ++d) prime = n % d != 0;
+  is_prime[blockIdx.x * blockDim.x + threadIdx.x] = prime;
+}
+
+__global__ void sweep(float* values, float end, float step) {
+  float x = values[threadIdx.x];
+  for (double t = 0; t < end; t += step) x = x * x - 0.5f;
+  values[threadIdx.x] = x;
+}
+
 __global__ void wait_by_atomic(int* flag, int* out) {
   while (atomicAdd(flag, 0) == 0) {
   }
@@ -176,6 +195,9 @@ __global__ void idle_loop(long steps) {
 
 void run(int* flag, int* ints, unsigned* words, float* reals, float* end, Mailbox* box, int n) {
   wait_on_global<<<1, 1>>>(ints);                      // expect: watchdog-risk
+  wait_without_volatile<<<1, 1>>>(flag, ints);         // expect: watchdog-risk
+  trial_division<<<1024, 256>>>(ints);                 // expect: watchdog-risk
+  sweep<<<1, 32>>>(reals, 1e6f, 0.001f);               // expect: watchdog-risk
   wait_by_atomic<<<n, 64>>>(flag, ints);               // expect: watchdog-risk
   wait_by_acquire<<<1, 1>>>(flag, ints);               // expect: watchdog-risk
   acknowledge<<<1, 1>>>(box);                          // expect: watchdog-risk

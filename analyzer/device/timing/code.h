@@ -206,6 +206,12 @@ struct Code {
     return true;
   }
 
+  [[nodiscard]] bool touches_memory(const Loop& loop) const {
+    bool touches = false;
+    for_each_op(loop, [&](Id id) { touches |= ops[id].is_access(); });
+    return touches;
+  }
+
   template <typename Visit>
   void for_each_op(const Loop& loop, Visit visit) const {
     for (const Id block : loop.blocks) {

@@ -43,8 +43,8 @@ struct Limit {
 // Times waves of the launch's average block.
 class WaveModel {
  public:
-  WaveModel(const Work& grid, const Code& code, const Setup& setup)
-      : grid_(grid), rates_(code.throughput.rates), setup_(setup), memory_(memory_load(grid, code, setup)) {}
+  WaveModel(const Work& grid, const Code& code, const Setup& setup, Scatter scatter)
+      : grid_(grid), rates_(code.throughput.rates), setup_(setup), memory_(memory_load(grid, code, setup, scatter)) {}
 
   [[nodiscard]] const MemoryLoad& memory() const { return memory_; }
 
@@ -118,7 +118,7 @@ std::optional<Duration> time_launch(const Code& code, const Setup& setup, std::i
   const Work grid = count_grid(warp);
   if (budget.is_exhausted()) return std::nullopt;
 
-  const WaveModel model(grid, code, setup);
+  const WaveModel model(grid, code, setup, Scatter::wide);
   const Limit estimate = model.estimate();
   const double clock_hz = *setup.card->clock_hz;
   Duration duration;
@@ -126,7 +126,8 @@ std::optional<Duration> time_launch(const Code& code, const Setup& setup, std::i
   duration.estimate = std::max(estimate.cycles / clock_hz + launch_seconds, duration.at_least);
   if (!std::isfinite(duration.estimate)) return std::nullopt;
   const double doubtful_share = std::min(1.0, grid.doubtful / std::max(grid.weight(), 1.0));
-  duration.unavoidable = std::max(duration.estimate * (1 - doubtful_share), duration.at_least);
+  const double cached = WaveModel(grid, code, setup, Scatter::narrow).estimate().cycles / clock_hz + launch_seconds;
+  duration.unavoidable = std::max(std::min(cached, duration.estimate) * (1 - doubtful_share), duration.at_least);
   duration.spread = model.spread() / clock_hz + launch_seconds;
   duration.footprint_bytes = model.memory().footprint_bytes;
   duration.bottleneck = estimate.name;

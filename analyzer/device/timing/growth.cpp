@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <cmath>
@@ -47,7 +48,13 @@ std::vector<GrowthSample> GrowthStudy::trace(std::vector<GrowthSample> samples, 
 std::optional<Growth> GrowthStudy::of_unknown_sizes(const Duration& duration) const {
   std::vector<std::string> inputs = shape_.inputs_among(duration.observed.lengths);
   const std::vector<std::string> of_grid = shape_.inputs_of_grid();
-  if (!duration.observed.incomplete) inputs = of_grid;
+  if (!duration.observed.incomplete) inputs.clear();
+  // Sizes that the kernel is told, such as those of a matrix, grow together with the lengths of its loops.
+  const std::vector<std::string> told = shape_.inputs_among(~Causes{0});
+  for (const std::string& input : of_grid) {
+    const bool joins = !duration.observed.incomplete || llvm::is_contained(told, input);
+    if (joins && !llvm::is_contained(inputs, input)) inputs.push_back(input);
+  }
   // An inner loop's length shows only once the outer one's is known.
   const auto time_at = [&](double size) {
     Sizes sizes;
@@ -83,8 +90,8 @@ std::optional<Growth> GrowthStudy::of_unknown_sizes(const Duration& duration) co
   const bool shrinks =
       !samples.empty() && !duration.observed.incomplete && samples.front().seconds > 2 * duration.estimate;
   if (samples.empty() || shrinks) return std::nullopt;
-  const bool sets_grid = std::ranges::all_of(
-      of_grid, [&](const std::string& input) { return std::ranges::find(inputs, input) != inputs.end(); });
+  const bool sets_grid =
+      std::ranges::all_of(of_grid, [&](const std::string& input) { return llvm::is_contained(inputs, input); });
   return Growth{.name = fmt::format("{}", fmt::join(inputs, " = ")),
                 .of_grid = !of_grid.empty() && sets_grid,
                 .actual = std::nullopt,

@@ -69,11 +69,24 @@ bool LoopRun::is_steered() const {
   return std::ranges::any_of(loop_.steering, [&](Id phi) { return (warp_.values[phi].known & flow_.active) != 0; });
 }
 
+// The maths library has loops for unusual arguments, which plausible ones do not reach. They are kept rolled, or do
+// not touch memory.
+bool LoopRun::is_rare_path(const Forecast& forecast) const {
+  if (flow_.active != 0 || forecast.causes >> first_input != 0) return false;
+  return !warp_.code.touches_memory(loop_) || warp_.code.blocks[loop_.header].keep_rolled;
+}
+
+// The compiler reads a flag that is not volatile once, and leaves an empty loop for when it is not set.
+bool LoopRun::is_endless() const {
+  if (loop_.ending != Ending::never) return loop_.ending == Ending::by_host;
+  return (flow_.possible & certain_ & ~blurred_) != 0 ||
+         (!warp_.code.touches_memory(loop_) && flow_.causes == from_data);
+}
+
 // Decides how to go on, and returns whether to.
 bool LoopRun::plan() {
   if (loop_.ending != Ending::computed) {
-    const bool endless = loop_.ending == Ending::never && (flow_.possible & certain_ & ~blurred_) != 0;
-    if (endless || loop_.ending == Ending::by_host) warp_.observed.endless_loop = id_;
+    if (is_endless()) warp_.observed.endless_loop = id_;
     leave_unfinished(loop_.ending != Ending::soon, 0);
     return false;
   }
@@ -83,9 +96,7 @@ bool LoopRun::plan() {
   // A count such as "key & 15" is small whatever the data.
   const bool is_small = flow_.active != 0 && bounded && most <= short_loop && forecast.causes < from_unnamed_argument;
   if (forecast.unknown != 0 && !is_small) {
-    // The maths library's paths for huge arguments have such loops, which it keeps rolled.
-    const bool rare = flow_.active == 0 && warp_.code.blocks[loop_.header].keep_rolled;
-    leave_unfinished(!rare || forecast.causes >> first_input != 0, forecast.causes);
+    leave_unfinished(!is_rare_path(forecast), forecast.causes);
     return false;
   }
   if (flow_.active == 0) return false;

@@ -23,6 +23,8 @@ class LoopRun {
   bool iterate();
   bool plan();
   [[nodiscard]] bool is_steered() const;
+  [[nodiscard]] bool is_rare_path(const Forecast& forecast) const;
+  [[nodiscard]] bool is_endless() const;
   void skip(const Forecast& forecast);
   Work run_sample(std::int64_t iteration, const Forecast& forecast);
   void forget_all_but_counters();

@@ -7,10 +7,13 @@ namespace kernlint::timing {
 namespace {
 
 // Addresses that stand in can range more widely than real ones.
-double extent_of(const Traffic& stream, const Setup& setup) {
+double extent_of(const Traffic& stream, const Setup& setup, Scatter scatter) {
   const auto allocated = setup.array_bytes.find(stream.array);
   if (allocated != setup.array_bytes.end()) return std::min(stream.range(), std::max(allocated->second, 32.0));
   if (!stream.scattered) return stream.range();
+  // Atomics are slowest where they are closest.
+  if (scatter == Scatter::narrow)
+    return std::min(stream.range(), stream.kind == Opcode::load ? 4096 : setup.l2_bytes() + 4096);
   return std::min(stream.range(), static_cast<double>(setup.card->memory_bytes.value_or(INT64_MAX)));
 }
 
@@ -53,12 +56,12 @@ double memory_bytes(const Traffic& stream, double extent, const Setup& setup) {
 
 }  // namespace
 
-MemoryLoad memory_load(const Work& grid, const Code& code, const Setup& setup) {
+MemoryLoad memory_load(const Work& grid, const Code& code, const Setup& setup, Scatter scatter) {
   MemoryLoad load;
   double l1_misses = 0;
   double l2_misses = 0;
   for (const Traffic& requested : grid.traffic) {
-    const double extent = extent_of(requested, setup);
+    const double extent = extent_of(requested, setup, scatter);
     const Traffic stream = past_l1(requested, extent, code, setup);
     const double bytes = memory_bytes(stream, extent, setup);
     load.l2_cycles += l2_cycles(stream);

@@ -15,6 +15,10 @@ struct MemoryLoad {
   double footprint_bytes = 0;
 };
 
-MemoryLoad memory_load(const Work& grid, const Code& code, const Setup& setup);
+// Scattered accesses to an array of unknown size are taken to range as widely as their addresses do, or to stay in
+// the L1 cache.
+enum class Scatter { wide, narrow };
+
+MemoryLoad memory_load(const Work& grid, const Code& code, const Setup& setup, Scatter scatter);
 
 }  // namespace kernlint::timing

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -25,6 +26,13 @@ using namespace timing;
 constexpr std::int64_t unit_effort = 3'000'000;
 constexpr std::int64_t most_launch_effort = 300'000;
 constexpr std::int64_t least_launch_effort = 10'000;
+
+std::string_view why_endless(const Code& code, const Loop& loop) {
+  if (loop.ending == Ending::by_host) return "this loop reads memory that nothing in the kernel changes";
+  return !code.touches_memory(loop)
+             ? "as compiled, this loop reads no memory and never ends: a flag has to be volatile to be read again"
+             : never_ends;
+}
 
 class Predictor {
  public:
@@ -67,23 +75,19 @@ class Predictor {
     time.basis =
         model_was_checked_on(card_) && !program_.target.approximate ? TimeBasis::model : TimeBasis::untested_model;
     if (const Id endless = duration->observed.endless_loop; endless != none) {
-      const bool waits = code.loops[endless].ending == Ending::by_host;
-      time.host_wait =
-          note_on(code, endless, waits ? "this loop reads memory that nothing in the kernel changes" : never_ends);
+      time.host_wait = note_on(code, endless, why_endless(code, code.loops[endless]));
       return std::nullopt;
     }
     if (!volume(launch.facts.block)) return std::nullopt;
     const bool grid_known = shape->inputs_of_grid().empty();
     const bool complete = grid_known && !duration->observed.incomplete;
     time.unavoidable = grid_known ? duration->unavoidable : on_any_grid(code, *shape, duration->unavoidable);
-    if (time.unavoidable) {
-      time.bottleneck = duration->bottleneck;
-      add_loop_notes(code, duration->heaviest_loop, time);
-    }
+    if (time.unavoidable) add_loop_notes(code, duration->heaviest_loop, time);
     if (complete) {
       time.at_least = duration->at_least;
       time.estimate = duration->estimate;
       time.spread = duration->spread;
+      time.bottleneck = duration->bottleneck;
     }
     if (program_.target.watchdog_seconds) add_growth(code, *shape, *duration, launch);
     return time.estimate;

@@ -31,6 +31,7 @@ struct Setup {
   std::array<std::int64_t, 3> grid{1, 1, 1};
   std::array<std::int64_t, 3> block{1, 1, 1};
   std::vector<Field> fields;
+  std::map<std::uint64_t, double> literals;     // real arguments that are written as numbers, by address
   std::map<std::uint64_t, double> array_bytes;  // by Access::array
   int blocks_per_sm = 1;
   int most_blocks_per_sm = 1;  // more where the figures of the compiler are not the card's

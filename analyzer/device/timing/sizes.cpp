@@ -1,5 +1,7 @@
 #include "device/timing/sizes.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -50,6 +52,13 @@ double input_at(const Value& value, double most) {
   return (most * double(line.divisor) - double(line.addend)) / double(line.multiplier);
 }
 
+std::optional<double> literal_in(const Argument& argument) {
+  double number = 0;
+  const llvm::StringRef text = llvm::StringRef(argument.text).rtrim("fF");
+  const bool numeric = text.find_first_of("-.0123456789") == 0 && !text.contains_insensitive('x');
+  return argument.fields.empty() && numeric && !text.getAsDouble(number) ? std::optional(number) : std::nullopt;
+}
+
 bool is_null(const Argument& argument) {
   return argument.fields.empty() && (argument.text == "nullptr" || argument.text == "NULL");
 }
@@ -70,6 +79,7 @@ LaunchShape::LaunchShape(const Program& program, const Launch& launch) : program
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::uint64_t address = parameter_base + (i << parameter_shift);
     if (const auto bytes = arguments[i].allocation_bytes) fixed_.array_bytes[address] = static_cast<double>(*bytes);
+    if (const auto number = literal_in(arguments[i])) fixed_.literals[address] = *number;
     if (is_null(arguments[i])) null_pointers.push_back({address, 8, 0, 0});
     for (const ArgumentField& field : arguments[i].fields) {
       if (field.bytes < 1 || field.bytes > 8 || field.offset < 0) continue;

@@ -1,4 +1,4 @@
-#include <algorithm>
+
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -10,11 +10,6 @@ namespace {
 
 bool has_effect(const Op& op) {
   return op.code >= Opcode::store || op.reads_clock() || (op.code == Opcode::load && op.access.polled);
-}
-
-bool has_one_way_out(const Loop& loop) {
-  return !loop.exits.empty() &&
-         std::ranges::all_of(loop.exits, [&](const auto& exit) { return exit[1] == loop.exits.front()[1]; });
 }
 
 // A loop's branches are live only where something else in it is.
@@ -32,7 +27,7 @@ void mark_live(Code& code) {
   };
   for (Loop& loop : code.loops) loop.removed = true;
   for (Id id = 0; id < code.loops.size(); ++id) {
-    if (!has_one_way_out(code.loops[id])) keep_loop(id);
+    if (code.loops[id].exits.size() != 1) keep_loop(id);  // which exit it takes is a result too
   }
   for (Id id = 0; id < code.ops.size(); ++id) {
     if (std::exchange(code.ops[id].live, false) || has_effect(code.ops[id])) waiting.push_back(id);

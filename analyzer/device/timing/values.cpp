@@ -105,7 +105,9 @@ void Values::read_parameter(const Op& op, Mask lanes, WarpValue& result) const {
     causes |= field.value ? 0 : field.cause;
     missing -= field.bytes;
   }
-  if (missing == 8 && !op.used_as_real) {
+  if (const auto literal = setup_.literals.find(address); literal != setup_.literals.end() && op.used_as_real) {
+    bits = bits_of(literal->second, op.type);
+  } else if (missing == 8 && !op.used_as_real) {
     bits = result.pointers = (scramble(address) >> 46U | 1U) << 44U;
   } else if (missing == op.type.bits / 8 || missing >= 4) {
     bits = op.used_as_real ? stand_in(op, address) : size;

@@ -132,11 +132,11 @@ void Warp::run_block(Id id, const Edge& flow, Mask certain, Pass& pass) {
 }
 
 void Warp::route(const Edge& edge, Pass& pass) const {
-  if (edge.possible == 0 || edge.to == none) return;
+  if (edge.possible == 0) return;
   if (edge.to == code.loops[pass.loop].header) {
     pass.back.push_back(edge);
   } else {
-    (code.contains(pass.loop, edge.to) ? pass.pending : pass.exits).push_back(edge);
+    (edge.to != none && code.contains(pass.loop, edge.to) ? pass.pending : pass.exits).push_back(edge);
   }
 }
 
