@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "hardware/cards.h"
 #include "hardware/occupancy.h"
 #include "model/rule.h"
 #include "support/symbols.h"
@@ -43,7 +44,8 @@ int registers_within(const Architecture& architecture, std::int64_t threads, std
 // Launch bounds and __maxnreg__ take the place of -maxrregcount. Bounds that no SM can meet are ignored.
 Cap find_cap(const Kernel& kernel, const Program& program) {
   const CompiledKernel& compiled = *kernel.compiled;
-  const Architecture& architecture = program.target.card.architecture;
+  const Target& target = program.target;
+  const Architecture architecture = (target.approximate ? find_card(target.compiled_for) : target.card).architecture;
   Cap cap{CapKind::hardware, architecture.registers_per_thread, compiled.max_threads.value_or(0), compiled.min_blocks};
   if (compiled.from_log && kernel.source && kernel.source->bounds) {
     cap.threads = kernel.source->bounds->max_threads;
@@ -55,13 +57,13 @@ Cap find_cap(const Kernel& kernel, const Program& program) {
     cap.registers = registers;
   };
   if (cap.threads > 0) {
-    lower(CapKind::bounds, registers_within(architecture, cap.threads, 1));
+    if (registers_within(architecture, cap.threads, cap.blocks.value_or(1)) == 0) cap.blocks.reset();
     lower(CapKind::bounds, registers_within(architecture, cap.threads, cap.blocks.value_or(1)));
   }
   lower(CapKind::attribute, compiled.max_registers.value_or(0));
   if (cap.threads == 0 && !compiled.max_registers) lower(CapKind::option, program.unit.max_registers.value_or(0));
   if (compiled.resources.registers + register_step <= cap.registers) {
-    cap.kind = compiled.from_log || program.target.approximate ? CapKind::unknown : CapKind::compiler;
+    cap.kind = compiled.from_log ? CapKind::unknown : CapKind::compiler;
   }
   return cap;
 }
@@ -86,7 +88,7 @@ std::string describe(const Cap& cap, int registers) {
 }
 
 std::string advice(const Cap& cap) {
-  const std::string fewer = "keep fewer values alive at once: unroll less, or give each thread less to hold";
+  std::string fewer = "keep fewer values alive at once: unroll less, or give each thread less to hold";
   switch (cap.kind) {
     case CapKind::bounds:
       return (cap.blocks.value_or(1) > 1 ? "ask for fewer blocks to an SM, or "

@@ -74,7 +74,7 @@ std::string inlining_directives(StringRef line, FileNumbers& numbers) {
   std::string text;
   std::string caller;
   for (const std::string& position : llvm::reverse(positions)) {
-    text += ".loc " + position + caller + "\n";
+    text += fmt::format(".loc {}{}\n", position, caller);
     caller = ", function_name $L__inlined, inlined_at " + position;
   }
   return text;

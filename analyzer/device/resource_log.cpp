@@ -43,7 +43,8 @@ std::optional<std::int64_t> figure_before(StringRef line, StringRef unit) {
   std::int64_t sum = 0;
   for (const StringRef part : llvm::split(front.drop_front(front.rtrim("0123456789+").size()), '+')) {
     std::uint32_t value = 0;
-    if (part.getAsInteger(10, value) || (sum += value) > largest_figure) return std::nullopt;
+    if (part.getAsInteger(10, value) || sum + value > largest_figure) return std::nullopt;
+    sum += value;
   }
   return sum;
 }

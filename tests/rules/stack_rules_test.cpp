@@ -64,6 +64,8 @@ TEST_F(StackRules, ASpillNamesWhatCapsTheRegisters) {
   EXPECT_THAT(spill_at(40).message, HasSubstr("-maxrregcount caps it at 40"));
   bound(256, 4);
   EXPECT_THAT(spill_at(64).message, HasSubstr("(4 blocks of 256 threads) cap it at 64"));
+  bound(1024, 3);
+  EXPECT_THAT(spill_at(64).message, HasSubstr("(1 block of 1,024 threads) cap it at 64"));
 }
 
 TEST_F(StackRules, LoosenedBoundsAreSafeOnlyWhereNoLaunchCanFail) {
