@@ -15,6 +15,7 @@
 #include "hardware/occupancy_steps.h"
 #include "model/grid_size.h"
 #include "model/rule.h"
+#include "model/size_sweep.h"
 #include "support/text.h"
 
 namespace kernlint {
@@ -75,7 +76,7 @@ bool is_all_resident(const Card& card, const Case& judged) {
 }
 
 // Why it is only a note; empty for a warning.
-std::string excuse_for(const Program& program, const Case& judged) {
+std::string excuse_for(const Program& program, const Case& judged, double wanted) {
   const CompiledKernel& compiled = *judged.kernel.compiled;
   if (compiled.max_threads || compiled.min_blocks || (judged.kernel.source && judged.kernel.source->bounds)) {
     return "its launch bounds suggest that this is intended";
@@ -83,6 +84,10 @@ std::string excuse_for(const Program& program, const Case& judged) {
   if (compiled.max_registers) return "its __maxnreg__ suggests that this is intended";
   if (compiled.uses_tensor_cores) return "tensor-core kernels often trade occupancy for larger tiles";
   if (judged.launch != nullptr && !judged.launch->facts.certain) return "this configuration may never be launched";
+  const auto is_good = [&](const Launch& other) { return other.occupancy && other.occupancy->ratio >= wanted; };
+  if (judged.launch != nullptr && judged.size_known && is_step_of_sweep(program, *judged.launch, is_good)) {
+    return "it is one of a range of block sizes, and others do better";
+  }
   if (!llvm::is_contained(judged.occupancy.limiters, Limiter::registers)) return "";
   if (program.target.approximate) return "the registers are those of " + program.target.compiled_for;
   return program.unit.device_debug ? "a -G build uses other registers than a release build" : "";
@@ -198,12 +203,13 @@ void add_notes(Finding& finding, const Case& judged) {
 
 void report(RuleContext& context, const Case& judged, std::set<Location>& kernels_with_fix) {
   const Program& program = context.program;
-  const std::string excuse = excuse_for(program, judged);
+  const double wanted = context.thresholds.at("min_occupancy");
+  const std::string excuse = excuse_for(program, judged, wanted);
   const Severity severity = excuse.empty() ? Severity::warning : Severity::note;
   const std::string message = message_for(program.target.card, judged) + (excuse.empty() ? "" : "; " + excuse);
   Finding& finding = judged.launch != nullptr ? context.report(severity, *judged.launch, message)
                                               : context.report(severity, judged.kernel, message);
-  finding.advice = advice_for(program.target.card.architecture, judged, context.thresholds.at("min_occupancy"));
+  finding.advice = advice_for(program.target.card.architecture, judged, wanted);
   add_notes(finding, judged);
   if (auto fix = bounds_fix(program, judged); fix && kernels_with_fix.insert(judged.kernel.where).second) {
     finding.fixes.push_back(std::move(*fix));

@@ -8,6 +8,7 @@
 #include "hardware/occupancy.h"
 #include "model/grid_size.h"
 #include "model/rule.h"
+#include "model/size_sweep.h"
 #include "support/text.h"
 
 namespace kernlint {
@@ -33,11 +34,14 @@ void check_launch(RuleContext& context, const Launch& launch) {
   const auto blocks = most_blocks(facts);
   if (blocks && (*blocks <= 1 || *blocks * static_cast<double>(warps) < context.thresholds.at("min_warps"))) return;
 
+  const bool in_sweep = is_step_of_sweep(
+      context.program, launch, [](const Launch& other) { return *volume(other.facts.block) % warp_size == 0; });
   Finding& finding =
-      context.report(facts.certain ? Severity::warning : Severity::note, launch,
+      context.report(facts.certain && !in_sweep ? Severity::warning : Severity::note, launch,
                      fmt::format("{} launched with {} to a block, which leaves {} of {} lanes idle ({})",
                                  facts.kernel_name.empty() ? "a kernel is" : fmt::format("'{}' is", facts.kernel_name),
                                  counted(*threads, "thread"), lanes - *threads, lanes, percent(idle)));
+  if (in_sweep) finding.message += "; it is one of a range of block sizes, and others do better";
   finding.advice = advice_for(*threads);
   for (const Value& side : facts.block) {
     for (const Note& note : side.origin) {

@@ -56,3 +56,8 @@ void run(float* data, const half* halves, int blocks, int threads) {
   tiled<<<blocks, threads>>>(data);
   tiled<<<blocks, 128>>>(data);  // expect: low-occupancy; launch: blocks_per_sm=2 limiter=shared-memory
 }
+
+void sweep(float* data, int blocks) {
+  const int sizes[] = {32, 64, 128, 256};
+  for (const int threads : sizes) light<<<blocks, threads>>>(data);  // launch: block=32,1,1
+}

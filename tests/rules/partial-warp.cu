@@ -17,3 +17,25 @@ void run(float* data, int count, int threads) {
   touch<<<4, 4>>>(data);  // too small to matter
   touch<<<count, 0>>>(data);
 }
+
+void sweep(float* data, int count) {
+  const int sizes[] = {16, 32, 64, 128};
+  for (const int threads : sizes) touch<<<count, threads>>>(data);  // launch: block=16,1,1
+}
+
+void only_poor_sizes(float* data, int count) {
+  const int sizes[] = {2, 4, 8, 16};
+  for (const int threads : sizes) touch<<<count, threads>>>(data);  // expect: partial-warp
+}
+
+template <int Threads>
+__global__ void sized(float* data) {
+  data[blockIdx.x * Threads + threadIdx.x] += 1.0f;
+}
+
+void dispatch(float* data, int count, int threads) {
+  if (threads == 128) sized<128><<<count, 128>>>(data);
+  if (threads == 64) sized<64><<<count, 64>>>(data);
+  if (threads == 32) sized<32><<<count, 32>>>(data);
+  if (threads == 16) sized<16><<<count, 16>>>(data);  // launch: block=16,1,1
+}
