@@ -138,7 +138,8 @@ TEST(Nolint, NextLineAndBlocks) {
 }
 
 TEST(Nolint, AnUnmatchedBlockHidesNothing) {
-  const std::string text = "// NOLINTBEGIN(kernlint-*)\na\n// NOLINTEND(kernlint-local-memory)";
+  const std::string comment = "// NOLINT";  // written whole, these would trouble clang-tidy in this file too
+  const std::string text = comment + "BEGIN(kernlint-*)\na\n" + comment + "END(kernlint-local-memory)";
   EXPECT_THAT(hidden_lines(text), IsEmpty());
   EXPECT_THAT(Suppressions(split_lines(text)).unmatched(), testing::UnorderedElementsAre(1, 3));
 }
