@@ -35,9 +35,10 @@ bool looks_swapped(const LaunchFacts& launch, const Architecture& limits) {
   const auto mentions = [](const Value& value, std::string_view word) {
     return value.text.find(word) != std::string::npos;
   };
+  // Names such as `numThreads` and `dimGrid` settle it; without them, the block must be unlike any block size.
   if (mentions(launch.block[0], "hreads") || mentions(launch.grid[0], "rid")) return false;
   return mentions(launch.grid[0], "hreads") || mentions(launch.block[0], "rid") ||
-         *threads > 2 * limits.threads_per_block || *threads % warp_size != 0;
+         *threads / 2 > limits.threads_per_block || *threads % warp_size != 0;
 }
 
 std::string advice_for_block(const LaunchFacts& launch, const Architecture& limits) {
@@ -94,9 +95,9 @@ class LaunchCheck {
           report(part, fmt::format("{}.{} = {}; every dimension must be at least 1", part, axis_names[axis], size));
       add_notes(finding, side.origin);
       finding.advice =
-          "round the division up, as in (items + threads - 1) / threads, and skip the launch when there is no work";
-      if (side.text.find('/') == std::string::npos && (negative || part == std::string_view("block")))
-        finding.advice = "make it at least 1, or skip the launch";
+          "make it at least 1: round a division up, as in (items + threads - 1) / threads, and skip a launch with no "
+          "work";
+
       return true;
     }
     return false;

@@ -15,11 +15,11 @@ namespace flow {
 namespace {
 
 // The budget grows with the code that leads to launches, so that a long program is followed as well as a short one.
-constexpr std::int64_t base_steps = 400'000;
+constexpr std::int64_t base_steps = 300'000;
 constexpr std::int64_t steps_per_node = 60;
 constexpr std::int64_t most_steps = 20'000'000;
-constexpr std::int64_t walks_at_full_budget = 5;
-constexpr std::int64_t least_steps = 5'000;
+constexpr std::int64_t walks_at_full_budget = 2;
+constexpr std::int64_t least_steps = 2'000;
 
 // Chooses where walks begin.
 class Scheduler {

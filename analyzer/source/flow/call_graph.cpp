@@ -64,7 +64,7 @@ const clang::Expr* whole_of(const clang::Expr* place) {
 // Without recursion, since generated code nests deeply. A parent is seen before its children.
 class CallGraph::Scan {
  public:
-  Scan(CallGraph& graph, Summary& summary, bool in_main) : graph_(graph), summary_(summary), in_main_(in_main) {}
+  Scan(CallGraph& graph, Summary& summary) : graph_(graph), summary_(summary) {}
 
   void run(const clang::Stmt* root) {
     std::vector<const clang::Stmt*> pending{root};
@@ -146,7 +146,7 @@ class CallGraph::Scan {
     if (variable->getType().isConstQualified() || graph_.unit_.in_library(variable->getLocation())) return;
     summary_.effects |= writes_globals;
     graph_.changed_.insert(variable->getCanonicalDecl());
-    if (!in_main_) graph_.changed_outside_main_.insert(variable->getCanonicalDecl());
+    summary_.changed_globals.push_back(variable->getCanonicalDecl());
   }
 
   void see_call(const clang::CallExpr& call) {
@@ -164,6 +164,7 @@ class CallGraph::Scan {
     if (callee == nullptr) return;
     if (call.getCallee() != nullptr) harmless_.insert(call.getCallee()->IgnoreParenImpCasts());
     use(*callee, true);
+    if (method != nullptr && method->isVirtual()) use(*callee, false);
   }
 
   void use(const clang::FunctionDecl& function, bool is_call) {
@@ -180,7 +181,7 @@ class CallGraph::Scan {
 
   CallGraph& graph_;
   Summary& summary_;
-  bool in_main_;
+
   llvm::DenseSet<const clang::Expr*> harmless_;  // names that are only read, or only called
 };
 
@@ -222,14 +223,31 @@ CallGraph::CallGraph(const ParsedUnit& unit) : unit_(unit) {
   startup.effects &= ~writes_globals;
   for (const clang::FunctionDecl* callee : startup.callees) {
     if (is_called(*callee)) startup.effects |= summaries_[callee].effects;
+    address_taken_.insert(callee);
   }
   before_main_ = startup.effects;
+  changed_from_outside_.insert(startup.changed_globals.begin(), startup.changed_globals.end());
   std::ranges::reverse(order_);
+  find_changes_from_outside();
+}
+
+void CallGraph::find_changes_from_outside() {
+  llvm::SetVector<const clang::FunctionDecl*> open;
+  for (const clang::FunctionDecl* function : order_) {
+    has_main_ = has_main_ || function->isMain();
+    const bool visible = function->isExternallyVisible() || is_address_taken(*function) || !is_called(*function);
+    if (visible && !function->isMain()) open.insert(function);
+  }
+  for (std::size_t i = 0; i < open.size(); ++i) {
+    const Summary& summary = summaries_[open[i]];
+    open.insert(summary.callees.begin(), summary.callees.end());
+    changed_from_outside_.insert(summary.changed_globals.begin(), summary.changed_globals.end());
+  }
 }
 
 void CallGraph::scan_initialisers(const clang::Decl& declaration, Summary& summary) {
   if (const auto* variable = dyn_cast<clang::VarDecl>(&declaration)) {
-    if (!variable->isTemplated()) Scan(*this, summary, false).run(variable->getInit());
+    if (!variable->isTemplated()) Scan(*this, summary).run(variable->getInit());
   } else if (isa<clang::NamespaceDecl, clang::LinkageSpecDecl, clang::CXXRecordDecl>(declaration)) {
     for (const clang::Decl* inner : llvm::cast<clang::DeclContext>(declaration).decls()) {
       scan_initialisers(*inner, summary);
@@ -239,7 +257,7 @@ void CallGraph::scan_initialisers(const clang::Decl& declaration, Summary& summa
 
 Summary& CallGraph::discover(const clang::FunctionDecl& definition) {
   Summary& summary = summaries_[&definition];
-  Scan scan(*this, summary, definition.isMain());
+  Scan scan(*this, summary);
   scan.run(definition.getBody());
   if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(&definition)) {
     for (const clang::CXXCtorInitializer* initialiser : constructor->inits()) scan.run(initialiser->getInit());
@@ -293,8 +311,7 @@ const Summary& CallGraph::of(const clang::Stmt& statement) {
   const auto [entry, added] = summaries_.try_emplace(&statement);
   Summary& summary = entry->second;
   if (added) {
-    // The function around it has already been scanned for changes outside main.
-    Scan(*this, summary, true).run(&statement);
+    Scan(*this, summary).run(&statement);
     add_callees(summary);
   }
   return summary;

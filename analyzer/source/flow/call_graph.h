@@ -32,6 +32,7 @@ struct Summary {
   bool leaves_early = false;  // it has a break, return or goto
   llvm::SmallSetVector<const clang::FunctionDecl*, 4> callees;
   std::vector<const clang::Expr*> launch_sites;
+  std::vector<const clang::VarDecl*> changed_globals;
   std::vector<const clang::LabelDecl*> loop_labels;  // those that a later goto jumps back to
 
   [[nodiscard]] bool has(unsigned any) const { return (effects & any) != 0; }
@@ -59,9 +60,11 @@ class CallGraph {
   [[nodiscard]] bool is_address_taken(const clang::FunctionDecl& f) const { return address_taken_.contains(&f); }
 
   [[nodiscard]] bool is_changed(const clang::VarDecl& global) const { return changed_.contains(&global); }
-  [[nodiscard]] bool is_changed_outside_main(const clang::VarDecl& v) const {
-    return changed_outside_main_.contains(&v);
+  // Whether code in other units can change it, by calling a function of this one.
+  [[nodiscard]] bool is_changed_from_outside(const clang::VarDecl& global) const {
+    return changed_from_outside_.contains(&global);
   }
+  [[nodiscard]] bool has_main() const { return has_main_; }
   [[nodiscard]] unsigned effects_before_main() const { return before_main_; }
   [[nodiscard]] unsigned all_effects() const { return all_effects_; }
   [[nodiscard]] int launching_size() const { return launching_size_; }
@@ -72,6 +75,7 @@ class CallGraph {
   Summary& discover(const clang::FunctionDecl& definition);
   void scan_initialisers(const clang::Decl& declaration, Summary& summary);
   void add_callees(Summary& summary);
+  void find_changes_from_outside();
   std::vector<const clang::FunctionDecl*> callees_first(const std::vector<const clang::FunctionDecl*>& roots);
 
   const ParsedUnit& unit_;
@@ -80,7 +84,8 @@ class CallGraph {
   llvm::DenseSet<const clang::FunctionDecl*> called_;
   llvm::DenseSet<const clang::FunctionDecl*> address_taken_;
   llvm::DenseSet<const clang::VarDecl*> changed_;
-  llvm::DenseSet<const clang::VarDecl*> changed_outside_main_;
+  llvm::DenseSet<const clang::VarDecl*> changed_from_outside_;
+  bool has_main_ = false;
   unsigned before_main_ = 0;
   unsigned all_effects_ = 0;
   int launching_size_ = 0;

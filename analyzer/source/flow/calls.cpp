@@ -43,11 +43,23 @@ bool is_value_code(const clang::FunctionDecl& function) {
   return function.isConstexpr() || function.isDefaulted();
 }
 
+const clang::CXXConstructorDecl* only_constructor(const clang::CXXRecordDecl& record,
+                                                  llvm::ArrayRef<Operand> operands) {
+  if (operands.size() == 1 && record_of(operands[0].type) == &record) return nullptr;
+  llvm::SmallVector<const clang::CXXConstructorDecl*> fitting;
+  for (const clang::CXXConstructorDecl* constructor : record.ctors()) {
+    const bool takes_them =
+        constructor->getMinRequiredArguments() <= operands.size() && operands.size() <= constructor->getNumParams();
+    if (takes_them && !constructor->isCopyOrMoveConstructor()) fitting.push_back(constructor);
+  }
+  return fitting.size() == 1 ? fitting[0] : nullptr;
+}
+
 }  // namespace
 
 int Interpreter::run() {
   const clang::FunctionDecl& function = *scene_.entry.function;
-  globals_are_fresh_ = function.isMain();
+  if (function.isMain()) freshness_ = Freshness::all;
   apply_effects(function.isMain() ? graph_.effects_before_main() : calls_unseen);
   Call call{.callee = &function, .result = function.getReturnType()};
   if (llvm::isa<clang::CXXMethodDecl>(function))
@@ -187,6 +199,7 @@ Datum Interpreter::call_library(Call& call) {
     for (const Datum inner : machine_.reachable_from(call.self)) runtime_.may_release(inner);
   }
   if (const Datum result = call_container(scene_, call)) return result;
+  if (const Datum result = make_owned(call)) return result;
   if (const Datum result = call_library_function(scene_, call)) return result;
   const clang::FunctionDecl* definition = is_value_code(callee) ? definition_of(&callee) : nullptr;
   if (definition != nullptr && graph_.of(*definition).size <= largest_library_function &&
@@ -194,6 +207,45 @@ Datum Interpreter::call_library(Call& call) {
     return follow(call, *definition);
   }
   return call_unseen(call, is_standard(callee) ? Unseen::standard : Unseen::library);
+}
+
+// std::make_unique and std::make_shared, where the number of arguments is enough to pick the constructor.
+Datum Interpreter::make_owned(const Call& call) {
+  const llvm::StringRef name = api_name(*call.callee);
+  const clang::TemplateArgumentList* arguments = call.callee->getTemplateSpecializationArgs();
+  if ((name != "make_unique" && name != "make_shared") || arguments == nullptr ||
+      arguments->get(0).getKind() != clang::TemplateArgument::Type) {
+    return {};
+  }
+  const clang::QualType type = arguments->get(0).getAsType();
+  const clang::CXXRecordDecl* record = record_of(type);
+  Datum bytes = machine_.number(layout_.size(type), size_type);
+  if (const clang::ArrayType* array = type->getAsArrayTypeUnsafe()) {
+    bytes = machine_.compute(Op::multiply, scene_.argument(call, 0, size_type),
+                             machine_.number(layout_.size(array->getElementType()), size_type));
+  }
+  const Datum place = allocate_on_host(scene_, bytes, call.where);
+  machine_.forget(place, from_lost);
+  if (record != nullptr) {
+    const clang::CXXConstructorDecl* constructor = only_constructor(*record, call.operands);
+    if (constructor == nullptr) return {};
+    place.term->object->record = record;
+    place.term->object->memory = MemoryKind::unknown;
+    Call construction = call;
+    construction.callee = constructor;
+    construction.self = place;
+    construction.result = scene_.survey.unit.context().VoidTy;
+    for (const clang::ParmVarDecl* parameter : constructor->parameters().drop_front(call.operands.size())) {
+      if (parameter->hasUninstantiatedDefaultArg() || parameter->hasUnparsedDefaultArg() ||
+          parameter->getDefaultArg() == nullptr)
+        break;
+      construction.operands.push_back(evaluate_operand(parameter->getDefaultArg()));
+    }
+    if (!constructor->isTrivial()) invoke(construction);
+  }
+  const Datum owner = scene_.unknown(call.result, call.into, from_lost);
+  machine_.store(owner, place);
+  return owner;
 }
 
 bool Interpreter::is_worth_following(const Call& call, const clang::FunctionDecl& definition) {
@@ -225,6 +277,7 @@ Datum Interpreter::follow(const Call& call, const clang::FunctionDecl& definitio
   const auto scalar = layout_.scalar(type);
   if (!type->isVoidType()) frame.result = call.into && !scalar ? call.into : scene_.temporary(type);
   Frame* outer = std::exchange(frame_, &frame);
+  const std::size_t objects = machine_.objects().size();
   scene_.survey.ledger.entered.insert(&definition);
 
   for (const auto [index, parameter] : llvm::enumerate(definition.parameters())) {
@@ -242,6 +295,7 @@ Datum Interpreter::follow(const Call& call, const clang::FunctionDecl& definitio
     machine_.forget_everything();
   }
   frame_ = outer;
+  machine_.end_locals(objects);
   if (scalar) return machine_.load(frame.result, *scalar);
   return frame.result ? frame.result : scene_.unknown(call.result, call.into, from_lost);
 }
@@ -251,13 +305,17 @@ void Interpreter::bind_parameter(const clang::ParmVarDecl& parameter, const Oper
   const clang::QualType type = parameter.getType();
   const clang::QualType value_type = type.getNonReferenceType();
   const auto scalar = layout_.scalar(value_type);
+  const bool same_struct =
+      operand != nullptr && record_of(value_type) != nullptr && record_of(value_type) == record_of(operand->type);
   Datum place;
-  if (operand != nullptr && (type->isReferenceType() ? operand->is_place || !scalar : !scalar && !operand->is_place)) {
+  if (operand != nullptr &&
+      (type->isReferenceType() ? operand->is_place || !scalar : same_struct && !operand->is_place)) {
     place = operand->datum;
   } else if (operand == nullptr && type->isReferenceType()) {
     place = {terms_.symbol(pointer_type, from_input, Range{1, whole(pointer_type).high})};
   } else if (!scalar) {
     place = scene_.unknown(value_type, {}, operand != nullptr ? from_lost : from_input);
+    if (same_struct) machine_.copy(place, operand->datum, layout_.data_size(value_type));
   } else {
     const bool given = operand != nullptr && layout_.scalar(operand->type);
     Datum value =

@@ -4,13 +4,17 @@
 #include <llvm/ADT/SmallPtrSet.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 namespace kernlint::flow {
 namespace {
 
 constexpr std::size_t most_cases = 64;
-constexpr int most_splits = 200;
+constexpr int most_splits = 100;
+constexpr std::int64_t work_for_one_search = 25'000;
+constexpr std::int64_t work_when_tired = 1'500;
+constexpr std::int64_t work_until_tired = 2'000'000;
 constexpr int conditions_searched = 400;
 constexpr std::size_t most_related = 24;
 constexpr std::size_t most_tests = 48;
@@ -20,7 +24,10 @@ constexpr Int smallest_telling_constant = 64;
 class CaseFinder {
  public:
   CaseFinder(Machine& machine, llvm::ArrayRef<const Term*> values)
-      : solver_(machine.solver), terms_(machine.terms), values_(values) {
+      : solver_(machine.solver),
+        terms_(machine.terms),
+        values_(values),
+        work_limit_(solver_.work() + (solver_.work() < work_until_tired ? work_for_one_search : work_when_tired)) {
     for (const Term* value : values) symbols_.append(symbols_in(value));
   }
 
@@ -31,13 +38,14 @@ class CaseFinder {
       node = node->parent;
     }
     split({path});
-    if (splits_ > most_splits || found_.size() > most_cases) return std::nullopt;
+    if (abandoned_ || found_.size() > most_cases) return std::nullopt;
     return std::move(found_);
   }
 
  private:
   void split(Case here) {
-    if (++splits_ > most_splits || found_.size() > most_cases) return;
+    abandoned_ = abandoned_ || found_.size() > most_cases || solver_.work() > work_limit_;
+    if (abandoned_) return;
     here.path = confirmed(here.path);
     if (here.path == nullptr) return;
     const Term* condition = nullptr;
@@ -65,7 +73,7 @@ class CaseFinder {
       return;
     }
     std::vector<const Path*> leaves;
-    int fuel = most_splits / 2;
+    int fuel = most_splits;
     expand(here.path, open == 0, leaves, fuel);
     const bool pins = llvm::all_of(leaves, [&](const Path* leaf) { return count_open(leaf) < open; });
     if (fuel < 0 || !pins) {
@@ -76,7 +84,9 @@ class CaseFinder {
   }
 
   void expand(const Path* path, bool one_is_enough, std::vector<const Path*>& leaves, int& fuel) {
-    if ((one_is_enough && !leaves.empty()) || --fuel < 0) return;
+    if (one_is_enough && !leaves.empty()) return;
+    fuel = solver_.work() > work_limit_ ? -1 : fuel - 1;
+    if (fuel < 0) return;
     const Term* condition = nullptr;
     for (const Term* known : related_)
       condition = condition != nullptr ? condition : open_alternative(known, true, path);
@@ -158,7 +168,8 @@ class CaseFinder {
   llvm::SmallVector<const Term*> symbols_;
   std::vector<const Term*> related_;  // the path's conditions on those symbols
   std::vector<Case> found_;
-  int splits_ = 0;
+  std::int64_t work_limit_;
+  bool abandoned_ = false;
 };
 
 void collect_origins(const Origin* origin, llvm::SmallPtrSetImpl<const Origin*>& origins) {

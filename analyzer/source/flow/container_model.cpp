@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <cstdint>
+#include <map>
 
 #include "source/flow/known_functions.h"
 #include "source/flow/library_model.h"
@@ -25,6 +26,13 @@ bool is_constructor(const Call& call) { return llvm::isa<clang::CXXConstructorDe
 
 bool is_operator(const Call& call, clang::OverloadedOperatorKind kind) {
   return call.callee->getOverloadedOperator() == kind;
+}
+
+Datum step_from(Scene& scene, Datum pointer, clang::QualType element, Datum count, bool backwards = false) {
+  const std::int64_t step = scene.layout.size(element);
+  Machine& machine = scene.machine;
+  return machine.advance(
+      pointer, machine.compute(Op::multiply, count, machine.number(backwards ? -step : step, offset_type)).term);
 }
 
 class Vector {
@@ -78,11 +86,7 @@ class Vector {
     return pointer;
   }
 
-  Datum at(Datum index) {
-    const Datum bytes =
-        machine_.compute(Op::multiply, machine_.convert(index, offset_type), machine_.number(step_, offset_type));
-    return machine_.advance(data(call_.self), bytes.term);
-  }
+  Datum at(Datum index) { return step_from(scene_, data(call_.self), element_, machine_.convert(index, offset_type)); }
 
   Datum iterator(Datum pointer) {
     const Datum result = scene_.unknown(call_.result, call_.into, from_lost);
@@ -166,18 +170,18 @@ class Vector {
   std::int64_t step_;
 };
 
-Datum call_unique_pointer(Scene& scene, const Call& call) {
+Datum call_smart_pointer(Scene& scene, const Call& call) {
   Machine& machine = scene.machine;
   const llvm::StringRef name = plain_name(call.callee);
   const Datum null = machine.number(0, pointer_type);
-  const bool replaces = is_constructor(call) || name == "reset" || is_operator(call, clang::OO_Equal);
-  if (replaces) {
+  if (is_constructor(call) || name == "reset" || is_operator(call, clang::OO_Equal)) {
+    const Operand* given = call.operands.empty() ? nullptr : call.operands.data();
     Datum pointer = null;
-    if (!call.operands.empty() && is_class(call.operands[0].type, "unique_ptr")) {
-      pointer = machine.load(call.operands[0].datum, pointer_type);
-      machine.store(call.operands[0].datum, null);
-    } else if (!call.operands.empty() && call.operands[0].type->isPointerType()) {
-      pointer = scene.value_of(call.operands[0]);
+    if (given != nullptr && record_of(given->type) != nullptr) {
+      pointer = machine.load(given->datum, pointer_type);
+      if (is_class(given->type, "unique_ptr")) machine.store(given->datum, null);
+    } else if (given != nullptr && given->type->isPointerType()) {
+      pointer = scene.value_of(*given);
     }
     machine.store(call.self, pointer);
     return call.self;
@@ -188,8 +192,99 @@ Datum call_unique_pointer(Scene& scene, const Call& call) {
     return held;
   if (llvm::isa<clang::CXXConversionDecl>(call.callee)) return machine.convert(held, boolean_type);
   if (!is_operator(call, clang::OO_Subscript)) return {};
-  const Datum step = machine.number(scene.layout.size(call.result.getNonReferenceType()), offset_type);
-  return machine.advance(held, machine.compute(Op::multiply, scene.argument(call, 0, offset_type), step).term);
+  return step_from(scene, held, call.result.getNonReferenceType(), scene.argument(call, 0, offset_type));
+}
+
+Datum compare_iterators(Scene& scene, const Call& call) {
+  Machine& machine = scene.machine;
+  const Datum left = machine.load(call.operands[0].datum, pointer_type);
+  const Datum right = machine.load(call.operands[1].datum, pointer_type);
+  switch (call.callee->getOverloadedOperator()) {
+    case clang::OO_EqualEqual:
+      return machine.compute(Op::equal, left, right);
+    case clang::OO_ExclaimEqual:
+      return {machine.terms.negation(machine.compute(Op::equal, left, right).term)};
+    case clang::OO_Less:
+      return machine.compute(Op::less, left, right);
+    default:
+      return {};
+  }
+}
+
+// That of a vector.
+Datum call_iterator(Scene& scene, const Call& call) {
+  Machine& machine = scene.machine;
+  const clang::QualType pointer = template_argument(call, 0);
+  if (pointer.isNull() || !pointer->isPointerType()) return {};
+  if (is_constructor(call)) {
+    if (call.operands.size() == 1) machine.store(call.self, machine.load(call.operands[0].datum, pointer_type));
+    return call.self;
+  }
+  const Datum here = machine.load(call.self, pointer_type);
+  const auto moved = [&](Datum count, bool backwards) {
+    return step_from(scene, here, pointer->getPointeeType(), count, backwards);
+  };
+  const auto as_iterator = [&](Datum target) {
+    const Datum result = call.into ? call.into : scene.temporary(call.result);
+    machine.store(result, target);
+    return result;
+  };
+  switch (const clang::OverloadedOperatorKind kind = call.callee->getOverloadedOperator()) {
+    case clang::OO_Star:
+    case clang::OO_Arrow:
+      return here;
+    case clang::OO_Subscript:
+      return moved(scene.argument(call, 0, offset_type), false);
+    case clang::OO_Plus:
+    case clang::OO_Minus:
+      return as_iterator(moved(scene.argument(call, 0, offset_type), kind == clang::OO_Minus));
+    case clang::OO_PlusPlus:
+    case clang::OO_MinusMinus:
+      machine.store(call.self, moved(machine.number(1, offset_type), kind == clang::OO_MinusMinus));
+      return call.operands.empty() ? call.self : as_iterator(here);
+    default:
+      return {};
+  }
+}
+
+// The elements of a pair or tuple, as lvalues. Those of a tuple are in its bases, which carry their index.
+void find_elements(Scene& scene, const Operand& whole, std::map<std::int64_t, Operand>& elements) {
+  const auto* record = llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(record_of(whole.type));
+  if (record == nullptr) return;
+  const clang::TemplateArgument& first = record->getTemplateArgs()[0];
+  std::int64_t index = first.getKind() == clang::TemplateArgument::Integral ? first.getAsIntegral().getExtValue() : 0;
+  for (const clang::FieldDecl* field : record->fields()) {
+    Operand element = scene.field(whole.datum, *field);
+    if (element.type->isReferenceType()) {
+      element = {scene.machine.load(element.datum, pointer_type), element.type.getNonReferenceType(), true};
+    }
+    elements[index++] = element;
+  }
+  for (const clang::CXXBaseSpecifier& base : record->bases()) {
+    const auto offset = scene.layout.offset(record, base);
+    if (offset) find_elements(scene, {scene.machine.advance(whole.datum, *offset), base.getType(), true}, elements);
+  }
+}
+
+// As in `std::tie(grid, block) = shape_for(items)`.
+Datum assign_elements(Scene& scene, const Call& call) {
+  if (!is_operator(call, clang::OO_Equal) || call.operands.size() != 1) return {};
+  std::map<std::int64_t, Operand> targets;
+  std::map<std::int64_t, Operand> values;
+  find_elements(scene, {call.self, call.result.getNonReferenceType(), true}, targets);
+  find_elements(scene, call.operands[0], values);
+  if (targets.empty() || targets.size() != values.size()) return {};
+  for (const auto& [target, value] : llvm::zip(llvm::make_second_range(targets), llvm::make_second_range(values))) {
+    const auto scalar = scene.layout.scalar(target.type);
+    if (scalar && scene.layout.scalar(value.type)) {
+      scene.machine.store(target.datum, scene.machine.convert(scene.value_of(value), *scalar));
+    } else if (!scalar && record_of(target.type) == record_of(value.type)) {
+      scene.machine.copy(target.datum, value.datum, scene.layout.data_size(target.type));
+    } else {
+      scene.machine.forget(target.datum, from_lost);
+    }
+  }
+  return call.self;
 }
 
 // The target is a function, or the address of a copy of a closure.
@@ -218,7 +313,11 @@ Datum store_callable(Scene& scene, const Call& call) {
 Datum call_container(Scene& scene, const Call& call) {
   const llvm::StringRef container = call.self ? standard_class(*call.callee) : "";
   if (container == "vector") return Vector(scene, call).call();
-  if (container == "unique_ptr") return call_unique_pointer(scene, call);
+  if (container == "unique_ptr" || container.contains("shared_ptr")) return call_smart_pointer(scene, call);
+  if (container == "__normal_iterator") return call_iterator(scene, call);
+  if (container == "tuple" || container == "pair") return assign_elements(scene, call);
+  const auto is_iterator = [](const Operand& operand) { return is_class(operand.type, "__normal_iterator"); };
+  if (call.operands.size() == 2 && llvm::all_of(call.operands, is_iterator)) return compare_iterators(scene, call);
   return container == "function" ? store_callable(scene, call) : Datum{};
 }
 

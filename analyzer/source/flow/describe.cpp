@@ -28,7 +28,11 @@ constexpr Int largest_coefficient = Int{1} << 40;
 std::string wording(Scene& scene, const Origin& origin, const std::optional<Int>& value) {
   const std::string name =
       origin.name != nullptr ? origin.name->getNameAsString() : scene.survey.unit.text_of(origin.where);
-  const std::string amount = value ? with_commas(saturate(*value)) : "a value known only at run time";
+  if (!value) {
+    if (origin.step == Step::passed) return fmt::format("it is passed as '{}' here", name);
+    return fmt::format(fmt::runtime(origin.step == Step::returned ? "'{}' returns it" : "'{}' is set here"), name);
+  }
+  const std::string amount = with_commas(saturate(*value));
   switch (origin.step) {
     case Step::listed:
       return fmt::format("{} is listed here", amount);

@@ -152,6 +152,7 @@ class Interpreter {
   Datum call_method(Call& call, bool dispatches);
   Datum invoke(Call& call);
   Datum call_library(Call& call);
+  Datum make_owned(const Call& call);
   bool is_worth_following(const Call& call, const clang::FunctionDecl& definition);
   Datum follow(const Call& call, const clang::FunctionDecl& definition);
   void bind_parameter(const clang::ParmVarDecl& parameter, const Operand* operand, clang::SourceRange call);
@@ -179,7 +180,9 @@ class Interpreter {
   std::vector<Cleanup> temporaries_;
   std::vector<State>* thrown_ = nullptr;
   const clang::Expr* discarded_ = nullptr;
-  bool globals_are_fresh_ = false;  // nothing unseen has run since the program started
+  std::vector<Object*> sheltered_;  // globals that only this unit's own calls can change
+  // Which globals still hold their initial values where the walk has not yet touched them.
+  enum class Freshness : std::uint8_t { none, sheltered, all } freshness_ = Freshness::none;
   int steps_ = 0;
   int nesting_ = 0;
   int calls_ = 0;

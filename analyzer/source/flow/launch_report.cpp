@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <array>
 #include <limits>
 #include <string>
 #include <utility>
@@ -50,6 +51,12 @@ bool may_test_the_card(const Path* path) {
     });
   }
   return found;
+}
+
+// A timer such as `launch_calls` is meant to measure just what it does.
+bool names_the_call(llvm::StringRef timer) {
+  return llvm::any_of(std::array{"launch", "submit", "enqueue"},
+                      [&](const char* word) { return timer.contains_insensitive(word); });
 }
 
 }  // namespace
@@ -112,7 +119,8 @@ LaunchRecord LaunchLog::describe_case(const Visit& visit, const Case& found) {
   if (!visit.in_graph && !scene_.entry.unreachable) {
     const Timeline::Fate& fate = scene_.timeline.fate(visit.number);
     facts.unchecked = !fate.checked;
-    if (fate.unsynchronized && !fate.timed_by_events && !scene_.on_device) {
+    if (fate.unsynchronized && !fate.timed_by_events && !scene_.on_device &&
+        !names_the_call(unit.text_of(fate.unsynchronized->first))) {
       facts.timing = {scene_.survey.locate(fate.unsynchronized->first),
                       scene_.survey.locate(fate.unsynchronized->second)};
     }

@@ -17,6 +17,12 @@ bool is_usable(clang::QualType type) {
 }  // namespace
 
 std::optional<Scalar> Layout::scalar(clang::QualType type) const {
+  const auto [entry, added] = scalars_.try_emplace(type.getAsOpaquePtr());
+  if (added) entry->second = find_scalar(type);
+  return entry->second;
+}
+
+std::optional<Scalar> Layout::find_scalar(clang::QualType type) const {
   if (!is_usable(type)) return std::nullopt;
   if (type->isPointerType() || type->isReferenceType() || type->isNullPtrType()) return pointer_type;
   if (type->isBooleanType()) return boolean_type;

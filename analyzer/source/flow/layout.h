@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclCXX.h>
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <cstdint>
@@ -29,7 +30,10 @@ class Layout {
                                                    const clang::CXXBaseSpecifier& base) const;
 
  private:
+  [[nodiscard]] std::optional<Scalar> find_scalar(clang::QualType type) const;
+
   const clang::ASTContext& ast_;
+  mutable llvm::DenseMap<const void*, std::optional<Scalar>> scalars_;
 };
 
 Int integer_of(const llvm::APSInt& value);

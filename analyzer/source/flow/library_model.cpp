@@ -148,9 +148,22 @@ Datum read_clock(Scene& scene, const Call& call) {
   return as_reading(scene, call.result, call.into, reading);
 }
 
+// Its code could be followed like any other, but there are two in nearly every launch.
+Datum construct_dimensions(Scene& scene, const Call& call) {
+  const auto* constructor = llvm::dyn_cast<clang::CXXConstructorDecl>(call.callee);
+  if (constructor == nullptr || call.operands.size() != 3 || plain_name(constructor->getParent()) != "dim3") return {};
+  Cells cells;
+  for (std::int64_t begin = 0; cells.size() < call.operands.size(); begin += unsigned_type.bytes()) {
+    cells.push_back({begin, begin + unsigned_type.bytes(), scene.argument(call, cells.size(), unsigned_type)});
+  }
+  scene.machine.write(call.self, cells);
+  return call.self;
+}
+
 }  // namespace
 
 Datum call_library_function(Scene& scene, const Call& call) {
+  if (const Datum made = construct_dimensions(scene, call)) return made;
   if (reads_clock(*call.callee)) return read_clock(scene, call);
   llvm::StringRef name = api_name(*call.callee);
   name.consume_front("__builtin_");

@@ -9,7 +9,7 @@ namespace kernlint::flow {
 // Arithmetic, host allocation, copying and clocks.
 Datum call_library_function(Scene& scene, const Call& call);
 
-// std::vector, std::unique_ptr and the storing of a target in std::function.
+// std::vector and its iterators, smart pointers, std::tie and the storing of a target in std::function.
 Datum call_container(Scene& scene, const Call& call);
 
 // New pageable memory of the host.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::int64_t unknown_size = std::int64_t{1} << 48;
 constexpr std::size_t most_cells = 400;
+constexpr std::size_t most_exposed = 48;
 
 }  // namespace
 
@@ -125,8 +126,10 @@ void Machine::overwrite(Object* object, llvm::ArrayRef<Cell> cells) {
 void Machine::forget(Object* object, Extent extent, Source source) {
   extent = {std::max(extent.begin, object->extent.begin), std::min(extent.end, object->extent.end)};
   if (object->constant || !object->tracked || extent.begin >= extent.end) return;
-  const Cells old = editor.slice(contents(now, object)->cells, extent);
-  const Filler* filler = old.size() == 1 ? old[0].filler : nullptr;
+  const llvm::ArrayRef<Cell> cells = contents(now, object)->cells;
+  const Cell* old =
+      std::partition_point(cells.begin(), cells.end(), [&](const Cell& cell) { return cell.end <= extent.begin; });
+  const Filler* filler = old->end >= extent.end ? old->filler : nullptr;
   if (filler != nullptr && filler->kind == Filler::Kind::unknown && !filler->read) return;
   overwrite(object, editor.unknown(extent, source));
 }
@@ -160,7 +163,12 @@ llvm::SmallVector<Datum> Machine::reachable_from(Datum pointer) {
 void Machine::expose(Object* object) {
   if (object->exposed || object->constant || !object->tracked || object->home == Home::foreign) return;
   object->exposed = true;
-  exposed_.push_back(object);
+  (object->home == Home::global ? exposed_globals_ : exposed_).push_back(object);
+  // Each unseen call goes through the list, so the oldest are given up for good to keep the cost linear.
+  if (exposed_.size() > most_exposed) {
+    exposed_.front()->tracked = false;
+    exposed_.erase(exposed_.begin());
+  }
 }
 
 void Machine::expose(Datum pointer) {
@@ -171,9 +179,13 @@ void Machine::expose(Datum pointer) {
 }
 
 void Machine::forget_exposed(bool globals_too) {
-  for (Object* object : exposed_) {
-    if (globals_too || object->home != Home::global) forget(object, object->extent, from_lost);
-  }
+  for (Object* object : exposed_) forget(object, object->extent, from_lost);
+  if (!globals_too) return;
+  for (Object* object : exposed_globals_) forget(object, object->extent, from_lost);
+}
+
+void Machine::end_locals(std::size_t objects) {
+  std::erase_if(exposed_, [&](const Object* object) { return object->id >= objects && object->home == Home::local; });
 }
 
 void Machine::forget_everything() {

@@ -5,6 +5,7 @@
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -123,6 +124,8 @@ class Machine {
   void expose(Object* object);
   void forget_exposed(bool globals_too);
   void forget_everything();
+  // The locals made since there were `objects` objects are gone.
+  void end_locals(std::size_t objects);
 
  private:
   struct Target {
@@ -142,6 +145,7 @@ class Machine {
 
   std::vector<Object*> objects_;
   std::vector<Object*> exposed_;
+  std::vector<Object*> exposed_globals_;
   llvm::DenseMap<const Term*, Object*> foreign_;
 };
 

@@ -67,7 +67,7 @@ Datum Interpreter::global(const clang::VarDecl& declaration) {
   const bool in_library = unit.in_library(declaration.getLocation());
   const bool is_private = !in_library && (declaration.isStaticLocal() || !declaration.isExternallyVisible());
   const bool fixed = constant || (is_private && !graph_.is_changed(declaration));
-  const bool mains_own = is_private && !graph_.is_changed_outside_main(declaration) && scene_.entry.function->isMain();
+  const bool sheltered = is_private && !graph_.is_changed_from_outside(declaration);
   machine_.set_initial(object,
                        machine_.editor.unknown(object->extent, on_device || in_library ? from_lost : from_elsewhere));
   object->memory = !on_device                     ? MemoryKind::pageable
@@ -78,11 +78,15 @@ Datum Interpreter::global(const clang::VarDecl& declaration) {
   if (in_library && plain_name(&declaration) == "warpSize") {
     machine_.set_initial(object, Cell{0, int_type.bytes(), machine_.number(warp_size, int_type)});
   } else if (object->tracked && definition != nullptr && !definition->isInvalidDecl() &&
-             (fixed || mains_own || (globals_are_fresh_ && !in_library))) {
+             (fixed || (!in_library && freshness_ >= (sheltered ? Freshness::sheltered : Freshness::all)))) {
     initialise_global(*definition, object);
   }
   object->constant = fixed;
-  if (!mains_own) machine_.expose(object);
+  if (sheltered) {
+    sheltered_.push_back(object);
+  } else {
+    machine_.expose(object);
+  }
   return place;
 }
 
@@ -97,18 +101,15 @@ void Interpreter::initialise_global(const clang::VarDecl& definition, Object* ob
               .in_library = scene_.survey.unit.in_library(definition.getLocation())};
   Frame* outer = std::exchange(frame_, &frame);
   std::vector<State>* handlers = std::exchange(thrown_, nullptr);
-  const bool were_fresh = globals_are_fresh_;
-  if (definition.isLocalVarDecl()) {
-    globals_are_fresh_ = false;
-    machine_.forget_exposed(true);
-  }
+  const Freshness freshness = freshness_;
+  if (definition.isLocalVarDecl()) apply_effects(writes_globals);
   const std::size_t first = machine_.objects().size();
   initialise(machine_.address_of(object), definition.getType(), value, &definition);
   object->initial = machine_.now.live ? Machine::contents(machine_.now, object) : unknown;
   for (Object* made : llvm::drop_begin(machine_.objects(), first)) {
     if (made->home == Home::local || made->home == Home::heap) made->initial = Machine::contents(machine_.now, made);
   }
-  globals_are_fresh_ = were_fresh;
+  freshness_ = freshness;
   thrown_ = handlers;
   frame_ = outer;
   machine_.now = saved;

@@ -48,7 +48,8 @@ bool Survey::is_exported(const clang::FunctionDecl& function) const {
     return sources.getFileID(sources.getExpansionLoc(d->getLocation()));
   };
   const clang::FunctionDecl* definition = function.getDefinition();
-  if (definition == nullptr || function.isExternC()) return true;
+  if (function.getTemplateSpecializationKind() == clang::TSK_ExplicitInstantiationDefinition) return true;
+  if (definition == nullptr || (function.isExternC() && !graph.has_main())) return true;
   return llvm::any_of(function.redecls(), [&](const clang::Decl* d) { return file_of(d) != file_of(definition); });
 }
 

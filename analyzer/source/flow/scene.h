@@ -27,7 +27,8 @@ struct Survey {
 
   const Location& locate(clang::SourceRange range);
   const KnownKernel* known_kernel(const clang::FunctionDecl& kernel);
-  // Whether the code shows that other units use the function: a header declares it, or it has C linkage.
+  // Whether the code shows that other units use the function: a header declares it, it is explicitly
+  // instantiated, or it has C linkage in a unit without main.
   [[nodiscard]] bool is_exported(const clang::FunctionDecl& function) const;
 
   const ParsedUnit& unit;

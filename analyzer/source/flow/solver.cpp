@@ -32,6 +32,7 @@ Range with_fact(const Range& computed, const Range* fact) {
 Range Solver::range_under(const Term* term, const PersistentMap<Range>& facts) {
   if (term->symbols == 0 || facts.identity() == nullptr) return term->range;
   if (term->cached_for != facts.identity()) {
+    ++work_;
     const Range computed = compute(term, Overflow::wraps, [&](const Term* part) { return range_under(part, facts); });
     term->cached = with_fact(computed, facts.find(term->id));
     term->cached_for = facts.identity();
@@ -112,6 +113,7 @@ Solver::Junction Solver::join(const Path* first, const Path* second) {
 }
 
 bool Solver::narrow(const Term* term, const Range& wanted) {
+  ++work_;
   const Range before = current(term);
   const auto after = intersect(before, wanted);
   if (!after) return false;

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <cstdint>
 #include <optional>
 
 #include "source/flow/arena.h"
@@ -38,6 +39,9 @@ class Solver {
   const Path* assume(const Path* path, const Term* condition);
   const Path* confirm(const Path* path, const Term* condition);
 
+  // The number of terms evaluated or narrowed so far.
+  [[nodiscard]] std::int64_t work() const { return work_; }
+
   struct Junction {
     const Path* path;
     const Term* selector;  // true for runs that came by the first path
@@ -66,6 +70,7 @@ class Solver {
   Terms& terms_;
   PersistentMap<Range> facts_;  // those being narrowed
   int fuel_ = 0;
+  std::int64_t work_ = 0;
 };
 
 }  // namespace kernlint::flow

@@ -99,12 +99,14 @@ void Interpreter::execute_live(const Stmt& statement) {
 void Interpreter::execute_block(const clang::CompoundStmt& block) {
   const std::size_t cleanups = frame_->cleanups.size();
   const Stmt* outer = frame_->statement;
+  const std::size_t objects = machine_.objects().size();
   for (const Stmt* statement : block.body()) {
     // Within a macro such as CHECK(...), the statement that a user can edit is the whole use.
     if (outer == nullptr || !block.getLBracLoc().isMacroID()) frame_->statement = statement;
     execute(statement);
   }
   end_scope(cleanups);
+  machine_.end_locals(objects);
   frame_->statement = outer;
 }
 

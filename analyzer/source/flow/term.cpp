@@ -212,8 +212,13 @@ const Term* Terms::binary(Op op, const Term* a, const Term* b) {
     if (op == Op::less || op == Op::equal) return boolean(op == Op::equal);
     if (op == Op::subtract) return constant(0, a->type);
   }
-  if (op == Op::equal && b->is_constant() && a->op == Op::convert && a->a->type == boolean_type && !a->type.is_real) {
-    if (b->is(0) || b->is(1)) return b->is(1) ? a->a : negation(a->a);
+  if (op == Op::equal && b->is_constant() && !a->type.is_real) {
+    if (a->type == boolean_type) return b->is(1) ? a : negation(a);
+    // One fact then serves for `status != cudaSuccess` and for `if (status)`.
+    if (a->op == Op::convert && !a->a->type.is_real && a->a->type.bits <= a->type.bits) {
+      const Int narrow = wrap(b->value, a->a->type);
+      return wrap(narrow, a->type) == b->value ? binary(op, a->a, constant(narrow, a->a->type)) : boolean(false);
+    }
   }
   return intern({.op = op, .type = op == Op::less || op == Op::equal ? boolean_type : a->type, .a = a, .b = b});
 }

@@ -32,8 +32,12 @@ bool dereferences_arguments(const clang::FunctionDecl& function) {
 void Interpreter::apply_effects(unsigned effects) {
   const bool anything = (effects & (calls_unseen | calls_indirectly)) != 0;
   if (anything || (effects & writes_globals) != 0) {
-    globals_are_fresh_ = false;
+    freshness_ = std::min(freshness_, Freshness::sheltered);
     machine_.forget_exposed(true);
+  }
+  if ((effects & writes_globals) != 0) {
+    freshness_ = Freshness::none;
+    for (Object* object : sheltered_) machine_.forget(object, object->extent, from_lost);
   }
   if (anything || (effects & uses_runtime) != 0) {
     scene_.timeline.wait();
@@ -98,6 +102,10 @@ unsigned Interpreter::give_away(const Operand& operand, Unseen kind, Source sour
     if (is_operand && !writable) continue;
     machine_.forget(pointer, is_operand ? source : from_lost);
     if (kind != Unseen::standard) machine_.expose(pointer);
+    // What takes any memory at all may well pin it.
+    Object* object =
+        kind != Unseen::standard && operand.type->isVoidPointerType() ? machine_.pointee(pointer) : nullptr;
+    if (object != nullptr && object->memory == MemoryKind::pageable) object->memory = MemoryKind::unknown;
   }
   return effects;
 }

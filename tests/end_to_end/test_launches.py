@@ -1,0 +1,49 @@
+"""What the findings about launches say, and the fix for a missing opt-in."""
+
+from harness import ScratchTest, main, needs
+
+KERNEL = """__global__ void stage(float* data) {
+  extern __shared__ float tile[];
+  tile[threadIdx.x] = data[threadIdx.x];
+  __syncthreads();
+  data[threadIdx.x] = tile[255 - threadIdx.x];
+}
+"""
+
+SIZES = """void run(float* data, int rows) {
+  const int threads = 256, blocks = 4096;
+  stage<<<threads, blocks>>>(data);
+  stage<<<dim3(1, (rows + 15) / 16), threads>>>(data);
+  stage<<<blocks, dim3(32, rows)>>>(data);
+}
+"""
+
+LARGE_TILE = """void run(float* data) {
+  const int bytes = 64 * 1024;
+  stage<<<4096, 1024, bytes>>>(data);
+}
+"""
+
+
+@needs("nvcc")
+class Launches(ScratchTest):
+    def test_messages_give_the_limit_the_origin_and_the_way_out(self):
+        self.write("a.cu", KERNEL + SIZES)
+        text = self.kernlint("check", "a.cu", "--device", "h100", status=1).stdout
+        for words in ("4,096 threads to a block; H100 SXM allows 1,024", "'blocks' is set to 4,096", "look swapped"):
+            self.assertIn(words, text)
+        findings = self.report("a.cu", "--device", "h100", status=1)["findings"]
+        grid, block = (f["message"] for f in findings if f["rule"] == "grid-limit-risk")
+        self.assertIn("fails from rows = 1,048,561", grid)
+        self.assertIn("fails from rows = 33", block)
+
+    def test_the_missing_opt_in_is_added(self):
+        source = self.write("a.cu", KERNEL + LARGE_TILE)
+        self.kernlint("check", "a.cu", "--device", "h100", "--fix", status=None)
+        call = "  cudaFuncSetAttribute(stage, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);\n"
+        self.assertEqual(source.read_text(), KERNEL + LARGE_TILE.replace("  stage<<<", call + "  stage<<<"))
+        self.kernlint("check", "a.cu", "--device", "h100", status=0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+// args: --device h100
+// judge: device-pointer-on-host
+#include <algorithm>
+#include <cstdlib>
+
+struct Point {
+  float x, y;
+};
+
+float faulty(int count) {
+  Point* points;
+  float* values;
+  cudaMalloc((void**)&points, count * sizeof(Point));
+  cudaMallocAsync(&values, count * sizeof(float), nullptr);
+  for (int i = 0; i < count; ++i) points[i].x = 0;  // expect: device-pointer-on-host
+  points[1] = Point{1, 2};                          // expect: device-pointer-on-host
+  std::fill(values, values + count, 0.0f);          // expect: device-pointer-on-host
+  return (points + 2)->y;                           // expect: device-pointer-on-host
+}
+
+float correct(int count) {
+  float* rows[4];
+  for (float*& row : rows) cudaMalloc(&row, count * sizeof(*row));
+  float* data = rows[2];
+  const float& last = data[count - 1];
+  float copy;
+  cudaMemcpy(&copy, &last, sizeof data[0], cudaMemcpyDeviceToHost);
+  data = static_cast<float*>(std::calloc(count, sizeof(float)));
+  return copy + data[0];
+}

@@ -1,0 +1,25 @@
+// args: --device h100
+// judge: invalid-launch
+__global__ void clear(float* data) { data[threadIdx.x] = 0.0f; }
+
+void at_the_limits(float* data) {
+  clear<<<dim3(2147483647), dim3(1024)>>>(data);
+  clear<<<dim3(1, 65535, 65535), dim3(4, 4, 64)>>>(data);
+}
+
+void past_them(float* data, int rows) {
+  clear<<<2147483648U, 256>>>(data);          // expect: invalid-launch
+  clear<<<dim3(1, 1, 65536), 256>>>(data);    // expect: invalid-launch
+  clear<<<1024, 1025>>>(data);                // expect: invalid-launch
+  clear<<<1024, dim3(1, 1, 65)>>>(data);      // expect: invalid-launch
+  clear<<<1024, dim3(256, 0)>>>(data);        // expect: invalid-launch
+  clear<<<1024, dim3(64, 32, rows)>>>(data);  // expect: invalid-launch
+  const int missing = -1;
+  clear<<<missing, 256>>>(data);                           // expect: invalid-launch
+  if (rows > 100000) clear<<<dim3(1, rows), 256>>>(data);  // expect: invalid-launch
+}
+
+void only_possibly(float* data, int items) {
+  clear<<<items / 256, 256>>>(data);
+  clear<<<(items + 255) / 256, items == 0 ? 32 : 256>>>(data);
+}
