@@ -36,6 +36,9 @@ std::string short_list(std::vector<std::string> items) {
 
 std::string place_name(const Location& where) { return fmt::format("{}:{}", display_path(where.file), where.line); }
 
+// A unit that places a record by its shape alone also claims this, followed by the place.
+std::string guess_prefix(const ProfileRecord& record) { return record.identity() + '\n'; }
+
 std::string identity_of(const Kernel& kernel) {
   if (kernel.compiled) return symbol_identity(kernel.compiled->symbol);
   return kernel.source ? symbol_identity(kernel.source->symbol) : kernel.name;
@@ -116,8 +119,11 @@ class UnitJoin {
     for (ProfileRecord record : records_) {
       const SiteMatch match = finder.find(record);
       record.ambiguous = !match.rivals.empty();
-      if (!place(record, match)) continue;
+      if (may_be_another_units(record, match) || !place(record, match)) continue;
       claimed.insert(record.identity());
+      if (match.unconfirmed && match.launch) {
+        claimed.insert(guess_prefix(record) + place_name(program_.launches[*match.launch].facts.where));
+      }
       if (record.ambiguous) note_rivals(record, match);
       if (match.moved) {
         remarks_.insert(fmt::format("{} may be from another build: lines have moved in {} since",
@@ -149,6 +155,16 @@ class UnitJoin {
   [[nodiscard]] std::optional<std::size_t> kernel_index(const ProfileRecord& record) const {
     const auto found = kernels_.find(record.kernel().identity);
     return found != kernels_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  // Its stack ends in a call of some other unit's function, and that unit can launch a header's kernel as well.
+  [[nodiscard]] bool may_be_another_units(const ProfileRecord& record, const SiteMatch& match) const {
+    if (!match.unconfirmed) return false;
+    const HostFrame* frame = own_frame(record);
+    const std::optional<std::size_t> kernel = kernel_index(record);
+    if (frame == nullptr || frame->launches != false || !kernel) return false;
+    const Kernel& shared = program_.kernels[*kernel];
+    return !shared.in_library && !shared.where.file.empty() && shared.where.file != program_.unit.file;
   }
 
   // Returns whether the record belongs to this unit.
@@ -249,6 +265,21 @@ std::optional<CompiledKernel> recorded_figures(const Records& records, const Tar
 std::vector<std::string> join_profiles(Program& program, const std::vector<Profile>& profiles,
                                        std::set<std::string>& claimed) {
   return UnitJoin(program, profiles).run(claimed);
+}
+
+std::vector<std::string> contested_records(const std::vector<Profile>& profiles, const std::set<std::string>& claimed) {
+  std::set<std::string> remarks;
+  for (const ProfileRecord& record : all_records(profiles)) {
+    const std::string prefix = guess_prefix(record);
+    std::vector<std::string> places;
+    for (auto guess = claimed.lower_bound(prefix); guess != claimed.end() && guess->starts_with(prefix); ++guess) {
+      places.push_back(guess->substr(prefix.size()));
+    }
+    if (places.size() < 2) continue;
+    remarks.insert(fmt::format("recorded launches of '{}' are ambiguous: their shape fits {}, and each shows them all",
+                               record.kernel().name, short_list(places)));
+  }
+  return {remarks.begin(), remarks.end()};
 }
 
 void add_unclaimed(Program& program, const std::vector<Profile>& profiles, const std::set<std::string>& claimed) {

@@ -15,6 +15,9 @@ namespace kernlint {
 std::vector<std::string> join_profiles(Program& program, const std::vector<Profile>& profiles,
                                        std::set<std::string>& claimed);
 
+// Remarks on the records that several units took by their shape alone. `claimed` is that of all units together.
+std::vector<std::string> contested_records(const std::vector<Profile>& profiles, const std::set<std::string>& claimed);
+
 // Fills an empty program with the kernels and launches that no unit claimed, with their recorded resources. Call it
 // once for each card: where the profiles hold several, a record goes to the card that it ran on.
 void add_unclaimed(Program& program, const std::vector<Profile>& profiles, const std::set<std::string>& claimed);

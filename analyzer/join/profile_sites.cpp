@@ -11,7 +11,6 @@
 #include <set>
 #include <string_view>
 #include <tuple>
-#include <utility>
 
 #include "support/symbols.h"
 
@@ -153,11 +152,7 @@ bool SiteFinder::launches_another_kernel(const HostFrame& frame, const ProfileRe
   });
 }
 
-SiteMatch SiteFinder::find_by_shape(const Sites& sites, const ProfileRecord& record) const {
-  Sites fit = fitting(sites, record);
-  if (const HostFrame* frame = own_frame(record); frame != nullptr && fit.size() > 1) {
-    if (Sites called = called_from(fit, *frame); !called.empty()) fit = std::move(called);
-  }
+SiteMatch SiteFinder::choose_by_shape(const Sites& fit, const ProfileRecord& record) const {
   std::set<Location> places;
   std::set<Location> exact_places;
   Sites exact;
@@ -197,7 +192,10 @@ SiteMatch SiteFinder::find(const ProfileRecord& record) const {
   const HostFrame* frame = own_frame(record);
   const bool moved = named && frame != nullptr && launches_another_kernel(*frame, record);
   if (frame != nullptr && frame->launches == true && !moved) return {.elsewhere = true};
-  SiteMatch match = named ? find_by_shape(sites, record) : SiteMatch{};
+  const Sites fit = named ? fitting(sites, record) : Sites();
+  const Sites called = frame != nullptr ? called_from(fit, *frame) : Sites();
+  SiteMatch match = choose_by_shape(called.empty() ? fit : called, record);
+  match.unconfirmed = called.empty();
   match.moved = moved;
   return match;
 }

@@ -20,6 +20,7 @@ struct SiteMatch {
   bool other_shape = false;           // it was made at that launch's line, with a shape that the source does not give
   std::vector<Location> rivals;       // where more than one site fits
   bool elsewhere = false;             // its stack shows a launch that this unit does not hold
+  bool unconfirmed = false;           // nothing on its stack leads to a site
   bool moved = false;                 // its recorded line now launches another kernel
 };
 
@@ -37,7 +38,7 @@ class SiteFinder {
   [[nodiscard]] Sites called_from(const Sites& sites, const HostFrame& frame) const;
   [[nodiscard]] bool launches_another_kernel(const HostFrame& frame, const ProfileRecord& record) const;
   [[nodiscard]] std::size_t best_of(const Sites& sites, const ProfileRecord& record) const;
-  [[nodiscard]] SiteMatch find_by_shape(const Sites& sites, const ProfileRecord& record) const;
+  [[nodiscard]] SiteMatch choose_by_shape(const Sites& fit, const ProfileRecord& record) const;
 
   const std::vector<Launch>& launches_;
   const std::vector<SourceFunction>& functions_;

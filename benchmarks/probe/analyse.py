@@ -54,8 +54,10 @@ class Analysis(Claims):
                 launches = records(self.folder / "counted.profile", "launch")
                 local = [(launch.get("local"), launch.get("local_store_bytes")) for launch in launches]
                 self.check(sum(None not in pair for pair in local) == 1, "one kernel shows local memory and traffic")
-                self.check(lines_with(source, "lopsided<<<") <= lines_of(report, "achieved-occupancy"),
-                           "achieved-occupancy finds the lopsided kernel")
+                lopsided = [launch["measured"]["achieved_occupancy"] for launch in report["launches"]
+                            if launch["kernel"] == "lopsided" and launch["measured"]]
+                self.check(len(lopsided) == 1 and abs(lopsided[0] - 1 / 32) < 0.01,
+                           f"a kernel with one working warp in 32 achieves {lopsided}")
 
     def watchdog(self) -> None:
         source = HERE / "slow.cu"

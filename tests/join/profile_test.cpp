@@ -171,6 +171,25 @@ TEST_F(ProfileJoin, ALineThatNowLaunchesAnotherKernelIsNotBelieved) {
   EXPECT_THAT(measured(program), ElementsAre("14:64"));
 }
 
+TEST_F(ProfileJoin, AHeadersKernelIsLeftToTheUnitWhoseFunctionWasCalled) {
+  program.kernels[0].where.file = "/here/kernels.cuh";
+  site(10, std::nullopt);
+  ran({{.where = {source_file, 30}, .launches = false, .code = "blur_elsewhere(image);"}}, 64);
+  join();
+  EXPECT_THAT(claimed, IsEmpty());
+}
+
+TEST_F(ProfileJoin, TwoUnitsThatTakeOneRecordByItsShapeAreRemarked) {
+  site(10, 64);
+  ran({}, 64);
+  Program other = program;
+  other.launches[0].facts.where.file = "/here/other.cu";
+  join();
+  EXPECT_THAT(contested_records(profiles, claimed), IsEmpty());
+  join_profiles(other, profiles, claimed);
+  EXPECT_THAT(contested_records(profiles, claimed), ElementsAre(HasSubstr("app.cu:10 and /here/other.cu:10")));
+}
+
 TEST_F(ProfileJoin, ALaunchInAnotherFileIsLeftAndKeepsItsLine) {
   site(10, 64);
   ran({frame(7, true, "/there/other.cu")}, 64);
