@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time the launches that have a `seconds:` annotation, or compare kernlint's predictions with those annotations."""
+"""Time the launches that have a `seconds:` or `missed:` annotation, or score kernlint against those."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-TIMED_LAUNCH = re.compile(r"^\s*(?P<launch>\S.*>>>.*;)\s*//.*\bseconds: (?P<seconds>[^;\s]+)")
+TIMED_LAUNCH = re.compile(r"^\s*(?P<launch>\S.*>>>.*;)\s*//.*\b(?:seconds|missed): (?P<seconds>[^;\s]+)")
 
 
 def timed_launches(case: Path) -> dict[int, re.Match[str]]:

@@ -110,6 +110,10 @@ Bits compute_bits(const Op& op, Bits a, Bits b, Bits c) {
       return both >> (c % 32);
     case Opcode::bit_field:
       return c % 256 == 0 ? 0 : extend(a >> (b % 64), {op.type.kind, std::min<std::uint8_t>(c % 256, 64)});
+    case Opcode::bit_insert: {
+      const Bits field = (c / 256 >= 64 ? ~Bits{0} : (Bits{1} << (c / 256)) - 1) << (c % 64);
+      return (b & ~field) | (a << (c % 64) & field);
+    }
     case Opcode::leading_zeros:
       return width - static_cast<unsigned>(std::bit_width(a));
     case Opcode::count_ones:

@@ -58,6 +58,7 @@ enum class Opcode : std::uint8_t {
   funnel_left,
   funnel_right,
   bit_field,
+  bit_insert,  // the third input holds the position, and the length above its low byte
   leading_zeros,
   count_ones,
   square_root,
@@ -121,6 +122,7 @@ struct Op {
   bool live = false;          // it has an effect on what the kernel does
   bool used_as_real = false;  // these two choose what stands in for its value where that is unknown
   bool used_as_pointer = false;
+  bool branches = false;  // it is a sequence with a branch to a slow path, which nothing overlaps
   float latency = 0;
 
   [[nodiscard]] bool is_pure() const { return code >= Opcode::copy && code <= Opcode::select; }

@@ -47,6 +47,7 @@ Opcode opcode_of(const ptx::Instruction& instruction) {
       .Case("shr", shift_right)
       .Case("shf", instruction.has("l") ? funnel_left : funnel_right)
       .Case("bfe", bit_field)
+      .Case("bfi", bit_insert)
       .Case("clz", leading_zeros)
       .Case("popc", count_ones)
       .Case("sqrt", square_root)
@@ -178,6 +179,7 @@ std::size_t arity(Opcode code) {
     case funnel_left:
     case funnel_right:
     case bit_field:
+    case bit_insert:
     case select:
       return 3;
     default:

@@ -126,6 +126,7 @@ class Fuser {
       if (!op.live || fused_[id]) continue;
       const Price price = price_of(code_, op);
       op.latency = static_cast<float>(price.latency);
+      op.branches = has_slow_path(code_, op);
       block.typical.add(price.slots);
       add_least(id, price, block.least);
     }

@@ -218,6 +218,10 @@ void OpBuilder::add_general(Op op, const ptx::Instruction& instruction, Frame& f
   const bool writes = has_result(instruction, op);
   const llvm::ArrayRef inputs = llvm::ArrayRef(instruction.operands).drop_front(writes ? 1 : 0);
   for (const ptx::Operand& input : inputs) read_all(input, frame, op);
+  if (op.code == Opcode::bit_insert && op.in.size() == 4) {
+    const Id length = op.in.pop_back_val();
+    op.in.back() = emit(Opcode::multiply_add, {}, {length, constant(256), op.in.back()});
+  }
   if (op.is_pure() && op.in.size() != arity(op.code)) op.code = Opcode::opaque;
   if (op.is_access() || op.code == Opcode::sleep || op.code == Opcode::resembles) {
     if (op.in.empty()) return;

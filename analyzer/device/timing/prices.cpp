@@ -203,6 +203,13 @@ class Pricer {
 
 Price price_of(const Code& code, const Op& op) { return op.origin == nullptr ? Price{} : Pricer(code, op).price(); }
 
+bool has_slow_path(const Code& code, const Op& op) {
+  const bool divides = op.code == Opcode::divide || op.code == Opcode::remainder;
+  if (op.type.is_whole()) return divides && op.type.bits == 64 && code.ops[op.in[1]].code != Opcode::constant;
+  const bool exact = op.origin != nullptr && !op.origin->has("approx") && !op.origin->has("full");
+  return exact && (divides || op.code == Opcode::reciprocal || op.code == Opcode::square_root);
+}
+
 Price long_division_surcharge(const Throughput& throughput) {
   Price price{.slots = {}, .latency = 50 * throughput.latency};
   price.slots[issue] = 70;

@@ -78,9 +78,9 @@ void RequestCounter::count_sectors(const Op& op, const Addresses& addresses, Tra
   // ptxas sums integers across the warp first when all go to one address.
   const double distinct = addresses.pieces(0);
   const bool merged = distinct == 1 && op.type.is_whole() && !op.origin->has("cas") && !op.origin->has("exch");
-  const double repeats = merged ? 0 : static_cast<double>(addresses.count) - distinct;
+  const double on_each = merged ? 1 : static_cast<double>(addresses.count) / distinct;
   const double turn = op.type.is_whole() ? delays().atomic_turn : delays().real_atomic_turn;
-  traffic.turns = traffic.sectors * (delays().atomic_turn + repeats / distinct * turn);
+  traffic.turns = on_each * std::max(traffic.sectors * delays().atomic_turn, turn);
 }
 
 double RequestCounter::count(const Op& op, const WarpValue& address, Mask lanes, bool certain, Work& work) {

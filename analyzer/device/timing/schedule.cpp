@@ -28,6 +28,7 @@ void Schedule::issue(const Block& block) {
     const bool global = op.is_access() && op.access.space == Space::global;
     Time& stored = global ? stored_global_ : stored_shared_;
     Time start = now_;
+    start.wait_for(branched_);
     for (const Id input : op.in) start.wait_for(ready_[input]);
     if (op.is_access() && !op.access.read_only && op.access.space != Space::parameter) start.wait_for(stored);
     if (op.code == Opcode::barrier) start.wait_for(issued_);
@@ -35,6 +36,10 @@ void Schedule::issue(const Block& block) {
     ready_[id] = start + (op.latency + delays[id]);
     if (global && op.access.bytes != 0) ready_[id].miss += miss_cycles;
     if (op.code == Opcode::store || op.code == Opcode::atomic) stored = start;
+    if (op.branches) {
+      branched_ = ready_[id];
+      issued_.wait_for(branched_);
+    }
     if (op.code == Opcode::barrier) {
       stored_global_ = stored_shared_ = ready_[id];
       issued_.wait_for(ready_[id]);

@@ -39,6 +39,7 @@ class Schedule {
   std::vector<Time> ready_;
   Time now_;  // the start of the block
   Time issued_;
+  Time branched_;  // the end of the last op that branches
   Time stored_global_;
   Time stored_shared_;
 };
