@@ -144,11 +144,11 @@ class Analysis {
       view_.texts.insert(*buffer);
       return;
     }
-    std::string bytes = on_disk(file).value_or("");
+    const std::string bytes = on_disk(file).value_or("");
     const Texts& earlier = request_.last_view ? request_.last_view->texts : no_texts_;
     const auto known = earlier.find(file);
     const bool unchanged = known != earlier.end() && known->second->bytes() == bytes;
-    view_.texts[file] = unchanged ? known->second : std::make_shared<const Text>(std::move(bytes));
+    view_.texts[file] = unchanged ? known->second : std::make_shared<const Text>(bytes);
   }
 
   void take_inputs() {

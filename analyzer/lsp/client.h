@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "lsp/protocol.h"
 #include "lsp/workspace.h"

@@ -99,8 +99,8 @@ class CMakeProject(ScratchTest):
     def test_the_plugin_reports_what_check_does(self):
         found = self.tidy_findings()
         self.assertEqual(found, self.check_findings())
-        expected = {("invalid-launch", 14), ("partial-warp", 15), ("grid-limit-risk", 17), ("device-pointer-on-host", 25)}
-        self.assertEqual({(rule, line) for rule, _, line, *_ in found}, expected)
+        expected = {14: "invalid-launch", 15: "partial-warp", 17: "grid-limit-risk", 25: "device-pointer-on-host"}
+        self.assertEqual({line: rule for rule, _, line, *_ in found}, expected)
 
     @needs(CLANG_TIDY)
     @needs_plugin

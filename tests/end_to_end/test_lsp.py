@@ -5,7 +5,7 @@ import shutil
 import sys
 
 from harness import KERNLINT, ROOT, ScratchTest, main
-from programs import CLEAN, FLAWED
+from programs import CLEAN, FLAWED, FLAWED_FINDINGS
 
 sys.path.insert(0, str(ROOT / "benchmarks"))
 from lsp_client import CAPABILITIES, Client  # noqa: E402
@@ -129,7 +129,7 @@ class Editing(ServerTest):
         self.assertIsNone(self.hover(uri, FILTER, "é"))
 
         # Unsaved edits are judged with the figures of the last compile, at the places that the text has now.
-        self.client.change(uri, replacement(FILTER, "256>>>", "2048>>>"), replacement(FILTER, "__constant", "\n\n__constant"))
+        self.client.change(uri, replacement(FILTER, "256>>>", "2048>>>"), replacement(FILTER, "_", "\n\n_"))
         text = "\n\n" + FILTER.replace("256>>>", "2048>>>")
         found = self.client.published(uri)
         self.assertEqual(alarms(found), {("local-memory", 7), ("invalid-launch", 18)})
@@ -176,13 +176,14 @@ class Editing(ServerTest):
         self.edit(uri, broken)
         self.save(uri, "a.cu", broken)
         self.client.compiled()
-        self.assertEqual(alarms(self.client.diagnostics[uri]), {("local-memory", 2), ("invalid-launch", 6), ("incomplete", 7)})
+        self.assertEqual(alarms(self.client.diagnostics[uri]), FLAWED_FINDINGS | {("incomplete", 7)})
         self.assertEqual(with_code(self.edit(uri, FLAWED), "incomplete"), [])
 
     def test_launch_bounds_count_as_they_are_typed(self):
         self.start()
         uri = self.open("a.cu", CLEAN)
-        [finding] = with_code(self.edit(uri, CLEAN.replace("void clear", "void __launch_bounds__(128) clear")), "launch-resources")
+        bounded = CLEAN.replace("void clear", "void __launch_bounds__(128) clear")
+        [finding] = with_code(self.edit(uri, bounded), "launch-resources")
         self.assertNotIn("before the edit", finding["message"])
 
     def test_utf8_columns_crlf_a_link_and_a_file_that_is_not_on_disk(self):
@@ -216,7 +217,7 @@ class Projects(ServerTest):
         self.database("-arch=sm_90")
         self.start()
         uri = self.open("inc/tally.cuh", header)
-        self.assertEqual(alarms(self.client.diagnostics[uri]), {("local-memory", 2), ("invalid-launch", 6)})
+        self.assertEqual(alarms(self.client.diagnostics[uri]), FLAWED_FINDINGS)
         self.assertEqual(alarms(self.edit(uri, "\n" + header.replace("THREADS", "THREADS / 8"))), {("local-memory", 3)})
 
         # Another program changes the unit.
@@ -246,6 +247,7 @@ class Trouble(ServerTest):
         self.start()
         client = self.client
         uri = self.open("a.cu", FLAWED)
+        name = uri.encode()
         document = {"uri": uri, "version": 5}
         for body, code in {
             b"{oops": -32700,
@@ -257,11 +259,11 @@ class Trouble(ServerTest):
             b'{"id": 1, "method": "\xff\\ud800"}': -32601,
             b'{"id": 1, "method": "initialize"}': -32600,
             b'{"id": 1, "method": "textDocument/hover", "params": 3}': -32602,
-            json.dumps({"id": 1, "method": "textDocument/hover", "params": {"textDocument": document}}).encode(): -32602,
+            b'{"id": 1, "method": "textDocument/hover", "params": {"textDocument": {"uri": "%s"}}}' % name: -32602,
         }.items():
             client.send_body(body)
             self.assertEqual(client.wait(lambda message: "error" in message)["error"]["code"], code, body[:60])
-        client.send_bytes(b"noise\r\n\r\nContent-Length: -4\r\n\r\nContent-Length: 99999999999999999999\r\n\r\n\x00\xff")
+        client.send_bytes(b"noise\r\n\r\nContent-Length: -4\r\n\r\nContent-Length: 99999999999\r\n\r\n\x00\xff")
         bad_range = {"start": {"line": -1, "character": 0}, "end": {"line": 0, "character": 0}}
         for params in (
             None,

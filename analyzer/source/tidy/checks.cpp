@@ -102,8 +102,6 @@ class RuleCheck : public tidy::ClangTidyCheck {
     const clang::SourceManager& sources = context.getSourceManager();
     const clang::SourceLocation top = sources.getLocForStartOfFile(sources.getMainFileID());
     shared_->report.emplace();
-    // clang-tidy shows these errors itself. The holes that they leave in the tree would only mislead.
-    if (context.getDiagnostics().hasUncompilableErrorOccurred()) return;
     try {
       shared_->report = find_in_unit(context, shared_->options);
     } catch (const std::exception& error) {
