@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <string>
+
 #include "model/rule.h"
 
 namespace kernlint {
@@ -7,11 +9,12 @@ namespace {
 
 void check(RuleContext& context) {
   for (const WrongSideCall& call : context.program.source.wrong_side_calls) {
+    const std::string caller = call.caller.empty() ? "library code" : "'" + call.caller + "'";
     Finding& finding = context.report(
         Severity::warning, call.where,
-        fmt::format("'{}' runs on the device and calls the host function '{}'; where nvcc lets that pass, it drops the "
+        fmt::format("{} runs on the device and calls the host function '{}'; where nvcc lets that pass, it drops the "
                     "call and the code around it",
-                    call.caller, call.callee));
+                    caller, call.callee));
     finding.subject = call.callee;
     finding.notes = call.path;
     if (call.callee_where != call.where) {

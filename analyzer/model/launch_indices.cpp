@@ -24,8 +24,8 @@ std::int64_t coordinate(const IndexPoint& point, int symbol) {
 
 // "5", or "(0, 1)" where a later axis is used.
 std::string coordinates(const IndexPoint& point, int first_symbol) {
-  std::vector<std::int64_t> axes;
-  for (int axis = 0; axis < 3; ++axis) axes.push_back(coordinate(point, first_symbol + axis));
+  std::vector<std::int64_t> axes(3);
+  for (int axis = 0; axis < 3; ++axis) axes[axis] = coordinate(point, first_symbol + axis);
   while (axes.size() > 1 && axes.back() == 0) axes.pop_back();
   return axes.size() == 1 ? with_commas(axes.front()) : fmt::format("({})", fmt::join(axes, ", "));
 }

@@ -21,10 +21,10 @@ namespace kernlint {
 namespace {
 
 // These exist in memory only.
-const std::string own_folder = "/kernlint-prelude";
-const std::string precompiled_file = own_folder + "/precompiled.pch";
-const std::string empty_file = own_folder + "/empty.cu";
-const std::string includes_name = ".kernlint-includes.cu";
+constexpr const char* own_folder = "/kernlint-prelude";
+constexpr const char* precompiled_file = "/kernlint-prelude/precompiled.pch";
+constexpr const char* empty_file = "/kernlint-prelude/empty.cu";
+constexpr const char* includes_name = ".kernlint-includes.cu";
 
 // Clang's own headers lie near its library: beside it, or on Debian in a folder named after the version.
 std::string resource_folder() {
@@ -91,7 +91,7 @@ ClangRun::ClangRun(const ParseRequest& request, Side side)
   // The paths in the arguments are absolute, so a build folder that is gone does no harm.
   std::ignore = files->setCurrentWorkingDirectory(request.unit.directory);
   for (const PreludeFile& file : prelude_files()) {
-    own_files_->addFile(own_folder + "/" + file.name, 0, llvm::MemoryBuffer::getMemBufferCopy(file.text));
+    own_files_->addFile(own_folder + ("/" + file.name), 0, llvm::MemoryBuffer::getMemBufferCopy(file.text));
   }
   own_files_->addFile(empty_file, 0, llvm::MemoryBuffer::getMemBuffer(""));
 
@@ -99,7 +99,7 @@ ClangRun::ClangRun(const ParseRequest& request, Side side)
       clang_arguments_for(request.unit, {request.architecture, own_folder, dialect_, side, resource_folder()});
   std::vector<const char*> words{"/usr/bin/clang++", "-fsyntax-only", "-Wno-everything", "-fuse-cuid=none"};
   for (const std::string& argument : arguments) words.push_back(argument.c_str());
-  words.push_back(empty_file.c_str());
+  words.push_back(empty_file);
   clang::DiagnosticOptions options;
   std::shared_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(
       words, {.Diags = clang::CompilerInstance::createDiagnostics(*files, options, &errors_, false), .VFS = files});

@@ -62,8 +62,8 @@ class Search {
     // A library's call of the project's functor is shown at the functor, which is where it can be mended.
     const Location where = unit_.locate(library_calls ? callee.getLocation() : use.where->getSourceRange());
     if (!seen_.emplace(where, &callee).second) return;
-    calls.push_back({where, unit_.name_of(caller), unit_.name_of(callee), unit_.locate(callee.getLocation()),
-                     path_to(caller), callee.isConstexpr()});
+    calls.push_back({where, library_calls ? "" : unit_.name_of(caller), unit_.name_of(callee),
+                     unit_.locate(callee.getLocation()), path_to(caller), callee.isConstexpr()});
   }
 
   [[nodiscard]] std::vector<Note> path_to(const FunctionDecl& last) const {

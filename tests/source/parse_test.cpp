@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tests/source/snippet.h"
@@ -140,6 +142,7 @@ TEST(Functions, AreReachedThroughLibraries) {
   EXPECT_EQ(facts.functions.at(own.callees.at(0)).name, "OnDevice<int>::operator()");
   ASSERT_EQ(facts.wrong_side_calls.size(), 1);
   EXPECT_EQ(facts.wrong_side_calls[0].where.line, 3);
+  EXPECT_EQ(facts.wrong_side_calls[0].caller, "");
   EXPECT_THAT(facts.library_folders, Contains(real_path(folder.path())));
 }
 

@@ -131,7 +131,7 @@ IndexDependence DependenceFinder::of_changes(const clang::VarDecl& variable, con
     for (const clang::Stmt* around = body.parent_of(*change.where); around != nullptr;
          around = body.parent_of(*around)) {
       const bool holds_declaration = declared != body.locals().end() && body.is_within(*declared->statement, *around);
-      if (holds_declaration && !(is_loop(*around) && body.parent_of(*declared->statement) == around)) break;
+      if (holds_declaration && (!is_loop(*around) || body.parent_of(*declared->statement) != around)) break;
       if (is_loop(*around)) all.add(of_loop(*around, *home));
       if (const auto* branch = dyn_cast<clang::IfStmt>(around)) all.add(of(*branch->getCond(), *home));
       if (isa<clang::SwitchStmt, clang::ConditionalOperator>(around)) return on_data();

@@ -37,9 +37,9 @@ std::optional<Edit> replace_pragma(const ParsedUnit& unit, const clang::LoopHint
   return Edit{where, "#pragma unroll"};
 }
 
-const FunctionDecl& as_written(const FunctionDecl& function) {
-  const FunctionDecl* pattern = function.getTemplateInstantiationPattern();
-  return pattern != nullptr ? *pattern : function;
+const FunctionDecl& as_written(const FunctionDecl* function) {
+  const FunctionDecl* pattern = function->getTemplateInstantiationPattern();
+  return pattern != nullptr ? *pattern : *function;
 }
 
 bool only_this_unit_uses(const ParsedUnit& unit, const FunctionDecl& function, bool relocatable) {
@@ -77,7 +77,7 @@ std::optional<Edit> edit_to_unroll(const ParsedUnit& unit, const BodyIndex& body
 }
 
 std::optional<Edit> edit_to_force_inline(const ParsedUnit& unit, const FunctionDecl& function, bool relocatable) {
-  const FunctionDecl& written = as_written(function);
+  const FunctionDecl& written = as_written(&function);
   if (definition_of(&function) == nullptr || !written.getLocation().isFileID() ||
       unit.in_library(written.getLocation()) || written.hasAttr<clang::AlwaysInlineAttr>() ||
       clang::isLambdaCallOperator(&function) || function.isImplicit() || function.isVirtualAsWritten() ||
@@ -99,7 +99,7 @@ std::optional<Edit> edit_to_force_inline(const ParsedUnit& unit, const FunctionD
 
 std::vector<Edit> edits_to_avoid_copy(const ParsedUnit& unit, const clang::ParmVarDecl& parameter, bool relocatable) {
   const FunctionDecl& function = *owner_of(parameter);
-  const FunctionDecl& written = as_written(function);
+  const FunctionDecl& written = as_written(&function);
   const bool kernel = unit.space_of(function) == Space::global;
   if (parameter.hasAttr<clang::CUDAGridConstantAttr>() || written.getNumParams() != function.getNumParams() ||
       function.isVirtualAsWritten() || (!kernel && !only_this_unit_uses(unit, function, relocatable))) {

@@ -182,7 +182,8 @@ class Follower {
       const clang::ParmVarDecl* parameter = callee->getParamDecl(position);
       return follow_name(parameter, parameter->getType()->isPointerType(), std::move(handle), inside);
     }
-    if (!clang::isLambdaCallOperator(callee)) return follow_name(nullptr, true, std::move(handle), inside);
+    if (method == nullptr || !clang::isLambdaCallOperator(method))
+      return follow_name(nullptr, true, std::move(handle), inside);
     if (handle.captured != nullptr) return follow_name(handle.captured, false, {handle.offset}, inside);
     for (const clang::LambdaCapture& capture : method->getParent()->captures()) {
       const auto* copy = capture.getCaptureKind() == clang::LCK_ByCopy && capture.capturesVariable()
