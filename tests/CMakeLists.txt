@@ -14,6 +14,7 @@ foreach(layer support model hardware project source device profile join rules re
   set_target_properties(${layer}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${layer} COMMAND ${layer}_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
+include(fuzz/Fuzz.cmake)
 include(probe/Tests.cmake OPTIONAL)
 
 set(environment KERNLINT=${PROJECT_BINARY_DIR}/bin/kernlint PYTHONDONTWRITEBYTECODE=1

@@ -1,0 +1,1 @@
+../../../data/profiles/achieved-occupancy.profile

@@ -1,0 +1,1 @@
+../../../data/profiles/killed.profile

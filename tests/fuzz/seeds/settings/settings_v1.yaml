@@ -1,0 +1,1 @@
+../../../data/gate/settings_v1.yaml
