@@ -201,6 +201,12 @@ class Editing(ServerTest):
         self.assertEqual(finding["range"]["start"], position(text, "clear<", "utf-8"))
         self.assertIn("-launch)\r\nvoid run", applied(text, self.actions(uri, text, "clear<")[0]))
 
+    def test_hover_gives_the_measured_time_of_a_profile(self):
+        self.start("--profile", ROOT / "tests/data/profiles/achieved-occupancy.profile")
+        text = (ROOT / "tests/rules/achieved-occupancy.cu").read_text()
+        uri = self.open("tests/rules/achieved-occupancy.cu", text)
+        self.assertRegex(self.hover(uri, text, "settle<<<132"), r"measured on \w+: \d+ launch\w*, mean [\d.]+ ms")
+
 
 class Projects(ServerTest):
     def database(self, *flags):
@@ -224,6 +230,16 @@ class Projects(ServerTest):
         self.edit(uri, header)
         self.write("src/main.cu", "#define THREADS 128\n#include <tally.cuh>\n")
         self.client.published(uri, lambda found: alarms(found) == {("local-memory", 2)})
+
+        # A closed header keeps the findings of an open unit, and loses them with it.
+        unit = (self.folder / "src/main.cu").as_uri()
+        self.client.open(unit, "#define THREADS 4096\n#include <tally.cuh>\n")
+        self.client.published(uri, lambda found: alarms(found) == FLAWED_FINDINGS)
+        self.hover(unit, "#define", "define")  # answered once the unit is known
+        del self.client.versions[uri]
+        for closed, left in ((uri, FLAWED_FINDINGS), (unit, set())):
+            self.client.send(method="textDocument/didClose", params={"textDocument": {"uri": closed}})
+            self.assertEqual(alarms(self.client.published(uri)), left)
 
         plain = self.write("inc/plain.h", "int f(;\n").as_uri()
         self.client.open(plain, "int f(;\n")
