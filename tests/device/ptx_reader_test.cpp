@@ -4,6 +4,8 @@
 
 #include <random>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "support/error.h"
 
@@ -13,7 +15,7 @@ namespace {
 using Kind = ptx::Operand::Kind;
 using testing::ElementsAre;
 
-const std::string sample = R"(// A comment
+constexpr std::string_view sample = R"(// A comment
 .version 8.5
 .target sm_90a, debug
 .address_size 64
@@ -117,7 +119,7 @@ TEST(PtxReader, ReadsOrRefusesDamagedText) {
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): a failure must be repeatable
   int refused = 0;
   for (int round = 0; round < 2000; ++round) {
-    std::string text = sample;
+    std::string text(sample);
     for (int edit = 0; edit < 3; ++edit) text[random() % text.size()] = static_cast<char>(random());
     if (round % 2 == 0) text.resize(random() % text.size());
     try {

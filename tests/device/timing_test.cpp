@@ -2,10 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <random>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "device/ptx_reader.h"
@@ -17,7 +20,7 @@ namespace kernlint {
 namespace {
 
 // for (i = 0; i < steps; ++i) x = step(x), with four dependent multiply-adds in the called function.
-const std::string chain = R"(
+constexpr std::string_view chain = R"(
 .func (.param .b32 result) step(.param .b32 x) {
   ld.param.f32 %f1, [x];
   fma.rn.f32 %f2, %f1, %f1, %f1;
@@ -74,7 +77,7 @@ Launch measured(Launch launch, const std::string& card, double seconds, bool on_
   return launch;
 }
 
-RunTime predicted(const Launch& launch, const std::string& card, const std::string& ptx = chain) {
+RunTime predicted(const Launch& launch, const std::string& card, std::string_view ptx = chain) {
   const Unit unit;
   const SourceFacts source;
   const FlowFacts flow;
@@ -145,7 +148,7 @@ TEST(RunTime, TheAdvisedSplitsTakeTheTimeAskedFor) {
 
 TEST(RunTime, AMeasurementTakesTheEstimatesPlace) {
   const Launch launch = measured(launch_of(1, 32, 1'000'000'000), "h100", 0.5, true);
-  for (const std::string& ptx : {chain, std::string()}) {
+  for (const std::string_view ptx : {chain, std::string_view()}) {
     const RunTime time = predicted(launch, "h100", ptx);
     EXPECT_EQ(time.estimate, 0.5);
     EXPECT_LE(time.at_least.value_or(0), 0.5);
@@ -157,7 +160,7 @@ TEST(RunTime, ScalesAMeasurementToAnotherCard) {
   const Launch launch = measured(launch_of(60'000, 256, 100'000), "h100", 0.25, false);
   const Card small = find_card("rtx3060");
   const double by_cores = 0.25 * (16896 * 1.98e9) / (small.cores.value() * small.clock_hz.value());
-  for (const std::string& ptx : {chain, std::string()}) {
+  for (const std::string_view ptx : {chain, std::string_view()}) {
     const RunTime time = predicted(launch, "rtx3060", ptx);
     EXPECT_EQ(time.basis, TimeBasis::scaled);
     EXPECT_LT(time.low.value(), by_cores * 1.01);
@@ -170,6 +173,7 @@ TEST(RunTime, ScalesAMeasurementToAnotherCard) {
 TEST(RunTime, ALoneWarpGainsNothingFromALargerCard) {
   const RunTime time = predicted(measured(launch_of(1, 32, std::nullopt), "h100", 1, false), "rtx3060", "");
   EXPECT_NEAR(time.estimate.value(), 1.1, 0.2);
+  EXPECT_GT(time.high.value(), 2 * time.low.value());
 }
 
 // Swapping lines and words keeps most of the text readable, so that the damage reaches the analysis.

@@ -11,7 +11,7 @@
 namespace kernlint::timing {
 namespace {
 
-// How far the model's ratio between two cards is taken to be off, either way.
+// How far a ratio between two cards is taken to be off at the least, either way.
 constexpr double model_margin = 1.5;
 
 // Without the kernel's code, any one resource may be the one that limits it. Double precision is left out: it
@@ -54,8 +54,10 @@ void apply_measurement(Launch& launch, const Card& card, std::optional<double> s
     time.estimate = longest;
     if (time.at_least) time.at_least = std::min(*time.at_least, measured.mean_seconds.value_or(*longest));
   } else if (can_time(card) && can_time(measured.card)) {
-    const auto [low, high] = slowdown ? std::pair(*slowdown / model_margin, *slowdown * model_margin)
-                                      : slowdown_range(launch, measured.card, card);
+    const auto [least, most] = slowdown ? std::pair(*slowdown, *slowdown) : slowdown_range(launch, measured.card, card);
+    const double middle = std::sqrt(least * most);
+    const double low = std::min(least, middle / model_margin);
+    const double high = std::max(most, middle * model_margin);
     time.basis = TimeBasis::scaled;
     time.low = std::max(*longest * low, time.at_least.value_or(0));
     time.high = std::max(*longest * high, *time.low);

@@ -66,7 +66,8 @@ void mark_real_uses(Code& code) {
   for (auto op = code.ops.rbegin(); op != code.ops.rend(); ++op) {
     op->used_as_real |= op->type.is_real();
     const bool passes_on = op->code == Opcode::phi && op->used_as_real;
-    if (!passes_on && !((op->is_pure() || op->code == Opcode::function) && op->source.is_real())) continue;
+    const bool reads_reals = (op->is_pure() || op->code == Opcode::function) && op->source.is_real();
+    if (!passes_on && !reads_reals) continue;
     for (const Id input : op->in) code.ops[input].used_as_real = true;
   }
 }
