@@ -102,6 +102,8 @@ class CallGraph::Scan {
     } else if (const auto* construction = dyn_cast<clang::CXXConstructExpr>(&node)) {
       use(*construction->getConstructor(), true);
       destroy(construction->getType());
+    } else if (const auto* inherited = dyn_cast<clang::CXXInheritedCtorInitExpr>(&node)) {
+      use(*inherited->getConstructor(), true);
     } else if (const auto* member = dyn_cast<clang::MemberExpr>(&node)) {
       see_global(member->getMemberDecl(), *member);
     } else if (const auto* deletion = dyn_cast<clang::CXXDeleteExpr>(&node)) {

@@ -1,5 +1,6 @@
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/Attr.h>
+#include <clang/Basic/SourceManager.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <array>
@@ -40,7 +41,7 @@ bool is_value_code(const clang::FunctionDecl& function) {
   for (const clang::DeclContext* scope = function.getDeclContext(); scope != nullptr; scope = scope->getParent()) {
     if (plain_name(dyn_cast<clang::NamespaceDecl>(scope)) == "chrono") return false;
   }
-  return function.isConstexpr() || function.isDefaulted();
+  return function.isConstexpr() || function.isDefaulted() || function.isImplicit();
 }
 
 const clang::CXXConstructorDecl* only_constructor(const clang::CXXRecordDecl& record,

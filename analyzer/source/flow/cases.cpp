@@ -55,7 +55,8 @@ class CaseFinder {
       return;
     }
     here.chosen = true;
-    here.doubtful = here.doubtful || (condition->sources & ~from_input) != 0;
+    here.doubtful =
+        here.doubtful || (condition->sources & ~(from_input | from_text)) != 0 || may_repeat(condition, here.path);
     for (const Term* side : {condition, terms_.negation(condition)}) {
       if (const Path* path = solver_.assume(here.path, side)) {
         related_.push_back(side);
@@ -63,6 +64,15 @@ class CaseFinder {
         related_.pop_back();
       }
     }
+  }
+
+  // Two calls of `mode == "wide"` give two unknowns, which need not be independent.
+  static bool may_repeat(const Term* condition, const Path* path) {
+    if ((condition->sources & from_text) == 0) return false;
+    for (int i = 0; path != nullptr && i < conditions_searched; ++i, path = path->parent) {
+      if (path->condition != nullptr && (path->condition->sources & from_text) != 0) return true;
+    }
+    return false;
   }
 
   // `size == 64 || size == 128` on the path gives two cases, but `n == 1` or anything else gives one.

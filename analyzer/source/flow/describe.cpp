@@ -61,7 +61,7 @@ std::vector<Note> notes_for(Scene& scene, const Origin* start, bool known) {
       continue;
     }
     pending.append({origin->second, origin->first});
-    if (origin->step == Step::chosen || origin->step == Step::combined || origin->step == Step::named) continue;
+    if (origin->value == nullptr || origin->step == Step::chosen || origin->step == Step::named) continue;
     const Location& where = scene.survey.locate(origin->where);
     const bool repeats = llvm::any_of(notes, [&](const Note& note) { return note.where == where; });
     // The story of an unknown value is that of its unknown parts.

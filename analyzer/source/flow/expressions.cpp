@@ -75,6 +75,8 @@ Datum Interpreter::dispatch(const clang::Expr& expression, Datum into) {
       return materialise(cast<clang::MaterializeTemporaryExpr>(expression));
     case Stmt::LambdaExprClass:
       return make_closure(cast<clang::LambdaExpr>(expression), into);
+    case Stmt::CXXInheritedCtorInitExprClass:
+      return inherit_construction(cast<clang::CXXInheritedCtorInitExpr>(expression), into);
     case Stmt::CXXNewExprClass:
       return evaluate_new(cast<clang::CXXNewExpr>(expression));
     case Stmt::StmtExprClass:
@@ -150,7 +152,7 @@ Datum Interpreter::evaluate_unknown(const clang::Expr& expression, Datum into) {
   for (const Stmt* child : expression.children()) {
     if (const auto* part = llvm::dyn_cast_or_null<clang::Expr>(child)) call.operands.push_back(evaluate_operand(part));
   }
-  const bool may_call = llvm::isa<clang::RecoveryExpr, clang::CallExpr, clang::CXXInheritedCtorInitExpr>(expression);
+  const bool may_call = llvm::isa<clang::RecoveryExpr, clang::CallExpr>(expression);
   unsigned effects = may_call ? calls_unseen : 0U;
   for (const Operand& operand : call.operands) effects |= give_away(operand, Unseen::skipped, from_lost);
   apply_effects(effects);

@@ -116,6 +116,7 @@ class Interpreter {
   Datum materialise(const clang::MaterializeTemporaryExpr& temporary);
   Datum make_closure(const clang::LambdaExpr& lambda, Datum into);
   Datum construct(const clang::CXXConstructExpr& construction, Datum into);
+  Datum inherit_construction(const clang::CXXInheritedCtorInitExpr& construction, Datum into);
   Datum evaluate_new(const clang::CXXNewExpr& creation);
   void evaluate_delete(const clang::CXXDeleteExpr& deletion);
   void destroy(Datum place, clang::QualType type);

@@ -113,10 +113,7 @@ void Ledger::add(const Crossing& crossing, bool only_if_new) {
   if (kept.kind != crossing.kind) kept.kind = CrossingKind::copy;
 }
 
-void Ledger::add(HostAccess access) {
-  const Location where = access.where;
-  accesses_.try_emplace(where, std::move(access));
-}
+void Ledger::add(const HostAccess& access) { accesses_.try_emplace(access.where, access); }
 
 void Ledger::add(Allocation allocation) {
   const auto [entry, added] = allocations_.try_emplace(allocation.where, allocation);

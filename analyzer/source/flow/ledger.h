@@ -34,7 +34,7 @@ class Ledger {
  public:
   void add(LaunchRecord record);
   void add(const Crossing& crossing, bool only_if_new);
-  void add(HostAccess access);
+  void add(const HostAccess& access);
   void add(Allocation allocation);
   void add_problem(const std::string& problem) { problems_.insert(problem); }
   // A null kernel is one that could not be resolved.

@@ -284,6 +284,20 @@ Datum Interpreter::construct(const clang::CXXConstructExpr& construction, Datum 
   return into;
 }
 
+// `using Base::Base`: the parameters of the current call are passed on.
+Datum Interpreter::inherit_construction(const clang::CXXInheritedCtorInitExpr& construction, Datum into) {
+  Call call = begin_call(construction, {});
+  call.callee = construction.getConstructor();
+  call.self = into ? into : scene_.temporary(construction.getType());
+  call.result = scene_.survey.unit.context().VoidTy;
+  for (const clang::ParmVarDecl* parameter : frame_->caller->function->parameters()) {
+    call.operands.push_back(
+        {evaluate_name(*parameter, construction), parameter->getType().getNonReferenceType(), true});
+  }
+  invoke(call);
+  return call.self;
+}
+
 Datum Interpreter::evaluate_new(const clang::CXXNewExpr& creation) {
   const clang::FunctionDecl* allocator = creation.getOperatorNew();
   if (allocator == nullptr || allocator->isReservedGlobalPlacementOperator()) return evaluate_unknown(creation, {});

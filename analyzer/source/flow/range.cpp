@@ -103,7 +103,7 @@ Range masked(const Range& a, const Range& b, Scalar type) {
 
 Range combined_bits(const Range& a, const Range& b, Scalar type) {
   if (a.low < 0 || b.low < 0) return whole(type);
-  const int width = std::bit_width(static_cast<std::uint64_t>(std::max(a.high, b.high)));
+  const auto width = std::bit_width(static_cast<std::uint64_t>(std::max(a.high, b.high)));
   return {0, (Int{1} << width) - 1, 1, false, a.high_stated && b.high_stated};
 }
 

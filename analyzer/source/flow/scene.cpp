@@ -135,7 +135,7 @@ void Scene::access(Datum place, const clang::Expr& written, const Caller* caller
           {survey.locate(caller->call), fmt::format("'{}' is called here", survey.unit.name_of(*caller->function))});
     }
   }
-  survey.ledger.add(std::move(found));
+  survey.ledger.add(found);
 }
 
 }  // namespace kernlint::flow

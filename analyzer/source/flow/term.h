@@ -26,7 +26,8 @@ enum Source : std::uint8_t {
   from_device = 4,     // a figure of the card that is not known
   from_status = 8,     // whether a CUDA call succeeded
   from_loop = 16,      // it changes in a loop that was not unrolled
-  from_lost = 32,      // the analysis gave it up
+  from_text = 32,      // a library's answer about a string, or another yes or no, which may be asked twice
+  from_lost = 64,      // the analysis gave it up
 };
 
 // The bytes of an object that a pointer may move within: an array, a member, or all of it.

@@ -27,6 +27,12 @@ bool dereferences_arguments(const clang::FunctionDecl& function) {
   return llvm::is_contained(names, api_name(function));
 }
 
+bool asks_about_text(const Call& call) {
+  const llvm::StringRef name = plain_name(call.callee);
+  return call.result->isBooleanType() || name.ends_with("cmp") || name.ends_with("getenv") || name == "strstr" ||
+         name == "compare" || name == "find" || name == "count";
+}
+
 }  // namespace
 
 void Interpreter::apply_effects(unsigned effects) {
@@ -159,7 +165,8 @@ Datum Interpreter::unseen_result(const Call& call, Unseen kind) {
   if (readings.size() == 1 && !prints && !call.result->isReferenceType())
     return as_reading(scene_, call.result, call.into, readings[0]);
 
-  const Source source = kind == Unseen::standard ? from_input : from_elsewhere;
+  Source source = from_elsewhere;
+  if (kind == Unseen::standard) source = asks_about_text(call) ? from_text : from_input;
   const auto scalar = layout_.scalar(call.result);
   if (!scalar) return scene_.unknown(call.result, call.into, source);
   // A query such as `tensor.size(0)` gives the same answer until what it reads changes.

@@ -19,6 +19,22 @@ Range stretched(const Range& before, const Range& after, Scalar type) {
   return intersect(result, limits).value_or(limits);
 }
 
+// Such as the two that a solver swaps after each step.
+bool are_alike_buffers(const Term* a, const Term* b) {
+  return a->op == Op::address && b->op == Op::address && !a->object->tracked && !b->object->tracked &&
+         a->object->memory == b->object->memory && a->object->memory != MemoryKind::pageable;
+}
+
+Datum either_buffer(Machine& machine, const Object& a, const Object& b) {
+  Object* either = machine.create(Home::foreign, 0);
+  either->tracked = false;
+  either->memory = a.memory;
+  either->where = a.where;
+  either->allocator = a.allocator;
+  either->bytes = a.bytes == b.bytes ? a.bytes : nullptr;
+  return machine.address_of(either);
+}
+
 }  // namespace
 
 void Widening::set(Object* object, const Cell& cell) {
@@ -67,9 +83,14 @@ std::optional<Cell> Widening::loosen(Object* object, const Cell& before, const C
   if (first->op == Op::address && next->op == Op::address && first->object == next->object &&
       first->extent.begin == next->extent.begin && first->extent.end == next->extent.end) {
     guess.address = first;
-    if (old.address != nullptr) return std::nullopt;
+    if (old.address != nullptr && first->a != nullptr) return std::nullopt;
     const Term* anywhere = machine_.terms.symbol(offset_type, from_loop);
     return Cell{before.begin, before.end, {machine_.terms.address(first->object, first->extent, 0, anywhere)}};
+  }
+  if (are_alike_buffers(first, next)) {
+    guess.address = first;
+    if (old.address != nullptr && first->object->home == Home::foreign) return std::nullopt;
+    return Cell{before.begin, before.end, either_buffer(machine_, *first->object, *next->object)};
   }
   machine_.expose(before.value);
   machine_.expose(after.value);
