@@ -25,7 +25,7 @@ void guarded(float* data, int rows, uint16_t planes, const Tensor& tensor) {
   scale<<<dim3(1, planes), 256>>>(data);
   scale<<<dim3(65535, rows / 65535 + 1), 256>>>(data);
   scale<<<1024, dim3(32, std::clamp(rows, 1, 32))>>>(data);
-  scale < <<1024, rows<1024 ? rows : 1024>>>(data);
+  scale<<<1024, (rows < 1024 ? rows : 1024)>>>(data);
   assert(tensor.size(0) <= 65535 && tensor.shape[2] * tensor.shape[3] <= 65535);
   scale<<<dim3(1, tensor.size(0), tensor.shape[2] * tensor.shape[3]), 256>>>(data);
 }

@@ -59,6 +59,11 @@ TEST(Flow, TiesAnUnknownToItsInputAndItsGuard) {
   EXPECT_EQ(flow.launches[0].block[0].multiple_of, 32);
 }
 
+TEST(Flow, NamesTheSideOfAnUnknownGrid) {
+  EXPECT_EQ(follow("void run(dim3 grid) { k<<<grid, 32>>>(); }").launches.at(0).grid[2].follows.value().input,
+            "grid.z");
+}
+
 TEST(Flow, ABoundThatOnlyATypeGivesIsNotKnowledge) {
   const FlowFacts flow = follow("void run(unsigned n) { k<<<n / 256, 256>>>(); }");
   EXPECT_EQ(flow.launches.at(0).grid[0].at_most, std::nullopt);

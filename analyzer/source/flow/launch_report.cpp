@@ -107,7 +107,12 @@ LaunchRecord LaunchLog::describe_case(const Visit& visit, const Case& found) {
   place(visit, record.kernel, facts);
   const auto size = [&](std::size_t index) {
     const clang::Expr* written = visit.written[index];
-    return describe(scene_, visit.shape[index], written != nullptr ? unit.text_of(written->getSourceRange()) : "");
+    Value value =
+        describe(scene_, visit.shape[index], written != nullptr ? unit.text_of(written->getSourceRange()) : "");
+    const bool is_whole_dim3 = written != nullptr && record_of(written->getType()) != nullptr;
+    if (is_whole_dim3 && value.follows && value.follows->input == value.text)
+      value.follows->input += std::array{".x", ".y", ".z"}[index % 3];
+    return value;
   };
   facts.grid = {size(0), size(1), size(2)};
   facts.block = {size(3), size(4), size(5)};
