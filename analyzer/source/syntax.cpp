@@ -1,6 +1,7 @@
 #include "source/syntax.h"
 
 #include <clang/AST/DeclTemplate.h>
+#include <clang/AST/ExprConcepts.h>
 #include <clang/AST/StmtCXX.h>
 
 namespace kernlint {

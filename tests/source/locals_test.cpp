@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <array>
 #include <stdexcept>
@@ -44,10 +45,10 @@ std::vector<std::string> uses_in(const std::string& code) {
 
 // The edits are on one line each, in the order of the text.
 std::string edited(std::string code, const std::vector<Edit>& edits) {
-  for (auto edit = edits.rbegin(); edit != edits.rend(); ++edit) {
+  for (const Edit& edit : llvm::reverse(edits)) {
     std::size_t line_start = 0;
-    for (int line = 1; line < edit->where.line; ++line) line_start = code.find('\n', line_start) + 1;
-    code.replace(line_start + edit->where.column - 1, edit->where.length, edit->text);
+    for (int line = 1; line < edit.where.line; ++line) line_start = code.find('\n', line_start) + 1;
+    code.replace(line_start + edit.where.column - 1, edit.where.length, edit.text);
   }
   return code;
 }
