@@ -1,4 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
+# Nearly all of a run is spent in nvcc and Clang, so more optimisation would only lengthen the build.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG" CACHE STRING "Compiler flags of a release build")
 project(kernlint VERSION 0.1.0 DESCRIPTION "A kernel-resource analyzer for CUDA" LANGUAGES C CXX)
 
 option(KERNLINT_ANALYZER "Build the analyzer, which needs LLVM and Clang 22" ON)
@@ -27,9 +29,7 @@ add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 find_package(Threads REQUIRED)
 find_package(CUDAToolkit 12 REQUIRED)
 
-if(EXISTS ${PROJECT_SOURCE_DIR}/cupti_probe/CMakeLists.txt)
-  add_subdirectory(cupti_probe)
-endif()
+add_subdirectory(cupti_probe)
 if(KERNLINT_ANALYZER)
   include(cmake/Dependencies.cmake)
   include(cmake/Generated.cmake)
@@ -39,4 +39,4 @@ if(KERNLINT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-include(cmake/Install.cmake OPTIONAL)
+include(cmake/Install.cmake)

@@ -11,11 +11,16 @@ foreach(layer support model hardware project source device profile join rules re
   target_link_libraries(${layer}_tests PRIVATE kernlint_${layer} GTest::gmock_main
                         $<IF:$<STREQUAL:${layer},source>,kernlint_shared_clang,kernlint_static_llvm>)
   target_compile_options(${layer}_tests PRIVATE -O0)
+  if(layer STREQUAL "support")
+    target_precompile_headers(support_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/tests.h)
+  else()
+    target_precompile_headers(${layer}_tests REUSE_FROM support_tests)
+  endif()
   set_target_properties(${layer}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${layer} COMMAND ${layer}_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 endforeach()
 include(fuzz/Fuzz.cmake)
-include(probe/Tests.cmake OPTIONAL)
+include(probe/Tests.cmake)
 
 set(environment KERNLINT=${PROJECT_BINARY_DIR}/bin/kernlint PYTHONDONTWRITEBYTECODE=1
     KERNLINT_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)

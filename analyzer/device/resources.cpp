@@ -18,6 +18,7 @@
 #include "device/disassembly.h"
 #include "device/resource_log.h"
 #include "model/call_order.h"
+#include "model/library_folders.h"
 #include "support/files.h"
 #include "support/symbols.h"
 #include "support/text.h"
@@ -40,19 +41,6 @@ struct FunctionSummary {
   bool uses_tensor_cores = false;
   bool uses_outer_shared = false;
 };
-
-std::vector<std::string> library_folders(const Unit& unit) {
-  std::vector<std::string> folders{"/usr/include", "/usr/lib"};
-  if (!unit.toolchain.toolkit_root.empty()) folders.push_back(real_path("include", unit.toolchain.toolkit_root));
-  for (std::size_t i = 0; i < unit.clang_arguments.size(); ++i) {
-    StringRef argument = unit.clang_arguments[i];
-    if (!argument.consume_front("-isystem")) continue;
-    if (argument.empty() && i + 1 < unit.clang_arguments.size()) argument = unit.clang_arguments[++i];
-    folders.push_back(real_path(argument.str()));
-  }
-  std::erase_if(folders, [&](const std::string& folder) { return is_below(unit.file, folder); });
-  return folders;
-}
 
 std::optional<int> directive(const ptx::Function& function, const std::string& name) {
   constexpr std::int64_t largest = 1 << 20;
@@ -143,9 +131,7 @@ class KernelReader {
   }
 
  private:
-  [[nodiscard]] bool in_library(const std::string& file) const {
-    return llvm::any_of(library_folders_, [&](const std::string& folder) { return is_below(file, folder); });
-  }
+  [[nodiscard]] bool in_library(const std::string& file) const { return in_any(library_folders_, file); }
 
   // The innermost place that is the project's own, where there is one.
   [[nodiscard]] Location own_place(const std::vector<Location>& places) const {

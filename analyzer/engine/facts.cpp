@@ -131,17 +131,4 @@ SourceFacts parse_unit(Session& session, const Unit& unit, const TargetGroup& gr
   return facts;
 }
 
-std::vector<std::string> library_folders(const Unit& unit) {
-  std::vector<std::string> folders = {"/usr/include", "/usr/lib"};
-  const std::vector<std::string>& words = unit.clang_arguments;
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    if (words[i - 1] == "-isystem" || words[i - 1] == "-idirafter") folders.push_back(words[i]);
-  }
-  return folders;
-}
-
-bool in_any(const std::vector<std::string>& folders, const std::string& file) {
-  return llvm::any_of(folders, [&](const std::string& folder) { return is_below(file, folder); });
-}
-
 }  // namespace kernlint

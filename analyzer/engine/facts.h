@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/options.h"
+#include "model/library_folders.h"
 #include "model/ptx.h"
 #include "model/source_facts.h"
 #include "support/cache.h"
@@ -33,10 +34,5 @@ CompiledUnit compile_unit(Session& session, const Unit& unit, const GpuCode& cod
 // Runs the parser in a child process. A crash or a time-out gives rejected facts that say so.
 SourceFacts parse_unit(Session& session, const Unit& unit, const TargetGroup& group, const DeviceFacts& device,
                        const std::vector<Overlay>& overlays, bool editing, CacheInputs& inputs);
-
-// The toolkit's, the system's and those named by -isystem.
-std::vector<std::string> library_folders(const Unit& unit);
-
-bool in_any(const std::vector<std::string>& folders, const std::string& file);
 
 }  // namespace kernlint

@@ -111,7 +111,7 @@ UnitResult cached_analysis(Session& session, const Job& job, CacheInputs& outer)
 }
 
 Report analyse_without_source(Session& session, const Job& job, const std::set<std::string>& claimed, bool with_log) {
-  Report report;
+  Report report{.remarks = contested_records(session.question.profiles, claimed)};
   const SourceFacts no_source;
   const FlowFacts no_flow;
   CacheInputs unused;

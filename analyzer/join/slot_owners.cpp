@@ -8,7 +8,7 @@
 #include <set>
 
 #include "model/call_order.h"
-#include "support/files.h"
+#include "model/library_folders.h"
 
 namespace kernlint {
 namespace {
@@ -243,9 +243,7 @@ OwnerFinder::OwnerFinder(const SourceFacts& source, const DeviceFacts& device)
   }
 }
 
-bool OwnerFinder::in_library(const std::string& file) const {
-  return llvm::any_of(library_folders_, [&](const std::string& folder) { return is_below(file, folder); });
-}
+bool OwnerFinder::in_library(const std::string& file) const { return in_any(library_folders_, file); }
 
 bool OwnerFinder::only_library_touches(const FrameSlot& slot) const {
   const Accesses accesses = placed_accesses(slot);

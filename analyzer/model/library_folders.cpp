@@ -1,0 +1,24 @@
+#include "model/library_folders.h"
+
+#include <algorithm>
+
+#include "support/files.h"
+
+namespace kernlint {
+
+std::vector<std::string> library_folders(const Unit& unit) {
+  std::vector<std::string> folders = {"/usr/include", "/usr/lib"};
+  if (!unit.toolchain.toolkit_root.empty()) folders.push_back(real_path("include", unit.toolchain.toolkit_root));
+  const std::vector<std::string>& words = unit.clang_arguments;
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    if (words[i - 1] == "-isystem" || words[i - 1] == "-idirafter") folders.push_back(real_path(words[i]));
+  }
+  std::erase_if(folders, [&](const std::string& folder) { return is_below(unit.file, folder); });
+  return folders;
+}
+
+bool in_any(const std::vector<std::string>& folders, const std::string& file) {
+  return std::ranges::any_of(folders, [&](const std::string& folder) { return is_below(file, folder); });
+}
+
+}  // namespace kernlint

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/unit.h"
+
+namespace kernlint {
+
+// The toolkit's, the system's and those named by -isystem, less any that holds the unit itself.
+std::vector<std::string> library_folders(const Unit& unit);
+
+bool in_any(const std::vector<std::string>& folders, const std::string& file);
+
+}  // namespace kernlint
