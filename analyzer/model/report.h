@@ -90,7 +90,7 @@ struct MeasurementRow {
   std::string error;
   std::optional<double> local_load_bytes;  // of one launch, from the counters
   std::optional<double> local_store_bytes;
-  int shapes = 1;  // more where a site's least costly shapes share this row
+  int shapes = 1;          // more where a site's least costly shapes share this row
   bool ambiguous = false;  // other launch sites share its kernel and shape
 };
 

@@ -40,9 +40,9 @@ struct RunTime {
   std::optional<double> high;
   // The estimate with all that the data can skip left out, and every loop of unknown length run once.
   std::optional<double> unavoidable;
-  std::optional<double> spread;  // the estimate for the same work spread evenly over the whole card
-  std::string bottleneck;        // "memory bandwidth"
-  std::vector<Note> loops;       // the nest of loops that takes most of the time, outermost first
+  std::optional<double> spread;   // the estimate for the same work spread evenly over the whole card
+  std::string bottleneck;         // "memory bandwidth"
+  std::vector<Note> loops;        // the nest of loops that takes most of the time, outermost first
   std::optional<Note> host_wait;  // a loop that only the host can end
   std::vector<Growth> growth;     // worked out only where a watchdog is on
 };

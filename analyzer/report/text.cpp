@@ -62,8 +62,8 @@ Table kernel_table(const Report& report) {
     if (kernel.in_library && share == 0) continue;
     const auto best =
         std::ranges::min_element(kernel.best_occupancy, {}, [](const auto& entry) { return entry.second; });
-    table.push_back({short_name(kernel.name), kernel.architecture, figure(kernel.registers), figure(kernel.shared_bytes),
-                     figure(kernel.stack_bytes), figure(kernel.spill_store_bytes),
+    table.push_back({short_name(kernel.name), kernel.architecture, figure(kernel.registers),
+                     figure(kernel.shared_bytes), figure(kernel.stack_bytes), figure(kernel.spill_store_bytes),
                      best == kernel.best_occupancy.end() ? "?" : percent(best->second),
                      share > 0 ? describe_share(share) : ""});
   }
@@ -76,15 +76,19 @@ std::string local_traffic(const MeasurementRow& measured) {
 }
 
 Table launch_table(const Report& report) {
-  Table table = {{"launch", "card", "grid", "block", "occupancy", "estimate", "runs", "mean", "longest", "achieved", "local traffic", "at"}};
+  Table table = {{"launch", "card", "grid", "block", "occupancy", "estimate", "runs", "mean", "longest", "achieved",
+                  "local traffic", "at"}};
   const auto seconds = [](const std::optional<double>& time) { return time ? readable_seconds(*time) : ""; };
   for (const LaunchRow& launch : report.launches) {
     if (launch.in_library && !launch.measured) continue;
     const MeasurementRow measured = launch.measured.value_or(MeasurementRow());
-    table.push_back({launch.kernel.empty() ? "?" : short_name(launch.kernel), launch.device, describe_shape(launch.grid),
-                     describe_shape(launch.block), launch.occupancy ? percent(launch.occupancy->ratio) : "?",
-                     describe_estimate(launch.seconds), launch.measured ? with_commas(measured.count) : "",
-                     seconds(measured.mean_seconds), seconds(measured.max_seconds), measured.achieved_occupancy ? percent(*measured.achieved_occupancy) : "", local_traffic(measured), describe_place(launch.where)});
+    table.push_back({launch.kernel.empty() ? "?" : short_name(launch.kernel), launch.device,
+                     describe_shape(launch.grid), describe_shape(launch.block),
+                     launch.occupancy ? percent(launch.occupancy->ratio) : "?", describe_estimate(launch.seconds),
+                     launch.measured ? with_commas(measured.count) : "", seconds(measured.mean_seconds),
+                     seconds(measured.max_seconds),
+                     measured.achieved_occupancy ? percent(*measured.achieved_occupancy) : "", local_traffic(measured),
+                     describe_place(launch.where)});
   }
   return table;
 }

@@ -81,7 +81,8 @@ TEST(Text, LongNamesLoseTheirTemplateArguments) {
   report.findings[0].kernels = {name + ", 1>", name + ", 2>"};
   report.kernels = {{.name = name + ">", .gpu_time_share = 1}};
   const std::string text = text_report(report, {.kernels = true});
-  EXPECT_THAT(text, testing::AllOf(HasSubstr("in: 2 instantiations of 'at::reduce'"), HasSubstr("'at::reduce<...>' 100%"), Not(HasSubstr("TTT"))));
+  EXPECT_THAT(text, testing::AllOf(HasSubstr("in: 2 instantiations of 'at::reduce'"),
+                                   HasSubstr("'at::reduce<...>' 100%"), Not(HasSubstr("TTT"))));
 }
 
 TEST(Places, ASpanCountsCharactersAcrossLines) {
