@@ -311,7 +311,10 @@ ResourceLog parse_resource_log(std::string_view text) {
 std::vector<CompiledKernel> read_resource_log(std::string_view bytes, const std::string& origin) {
   std::vector<CompiledKernel> kernels;
   std::set<std::tuple<std::string, std::string, int, std::int64_t, std::int64_t>> seen;
-  for (CompiledKernel& kernel : parse_resource_log(decode_text(bytes)).kernels) {
+  // A log that was copied from a web page has no-break spaces.
+  const std::string decoded = decode_text(bytes);
+  const std::string text = llvm::join(llvm::split(decoded, "\u00a0"), " ");
+  for (CompiledKernel& kernel : parse_resource_log(text).kernels) {
     count_callees_in(kernel);
     kernel.from_log = true;
     kernel.final_figures = !kernel.ambiguous;

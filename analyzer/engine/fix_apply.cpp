@@ -15,6 +15,13 @@
 namespace kernlint {
 namespace {
 
+// A unit, with its own report and the project's files that it reads.
+struct Reader {
+  const Job* job;
+  Report report;
+  std::set<std::string> files;
+};
+
 class FixChooser {
  public:
   FixChooser(Session& session, const Plan& plan, std::chrono::system_clock::time_point began)
@@ -59,17 +66,27 @@ class FixChooser {
       if (changed_since(file, began_)) return fmt::format("'{}' changed meanwhile", display_path(file));
       if (access(file.c_str(), W_OK) != 0) return fmt::format("'{}' is read-only", display_path(file));
     }
-    // The unit that proved a fix need not be the only one that reads the file. The compiles come from the cache.
-    for (const Job& job : plan_.jobs) {
-      CacheInputs inputs;
-      const UnitResult before = cached_analysis(session_, job, inputs);
+    // The unit that proved a fix need not be the only one that reads the file.
+    for (const Reader& reader : readers()) {
       const bool reads =
-          llvm::any_of(fix.edits, [&](const Edit& edit) { return inputs.files.contains(edit.where.file); });
-      if (reads && !proves(before.report, fix) && !try_edits(session_, job, before.report, fix.edits)) {
-        return fmt::format("it would harm '{}'", display_path(job.unit.file));
+          llvm::any_of(fix.edits, [&](const Edit& edit) { return reader.files.contains(edit.where.file); });
+      if (reads && !proves(reader.report, fix) && !try_edits(session_, *reader.job, reader.report, fix.edits)) {
+        return fmt::format("it would harm '{}'", display_path(reader.job->unit.file));
       }
     }
     return {};
+  }
+
+  const std::vector<Reader>& readers() {
+    if (!readers_.empty()) return readers_;
+    for (const Job& job : plan_.jobs) {
+      CacheInputs inputs;
+      Report report = cached_analysis(session_, job, inputs).report;
+      const std::vector<std::string> libraries = library_folders(job.unit);
+      std::erase_if(inputs.files, [&](const std::string& file) { return in_any(libraries, file); });
+      readers_.push_back({&job, std::move(report), std::move(inputs.files)});
+    }
+    return readers_;
   }
 
   static bool proves(const Report& report, const Fix& fix) {
@@ -81,6 +98,7 @@ class FixChooser {
   Session& session_;
   const Plan& plan_;
   std::chrono::system_clock::time_point began_;
+  std::vector<Reader> readers_;
   std::vector<Edit> edits_;
   std::set<std::string> kernels_;
   std::vector<std::string> chosen_;

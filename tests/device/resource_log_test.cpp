@@ -45,6 +45,11 @@ TEST(ResourceLog, ReadsCuda2) {
               ElementsAre("_Z6matrixP10calcDataInP11calcDataOut  16 4328 170 0"));
 }
 
+TEST(ResourceLog, ReadsNoBreakSpaces) {
+  EXPECT_THAT(read(entry("a") + used("59\u00a0registers,\u00a096\u00a0bytes\u00a0lmem")),
+              ElementsAre("a sm_90 59 0 96 0"));
+}
+
 TEST(ResourceLog, ReadsEachShapeOfPtxas) {
   EXPECT_THAT(read(entry("a", "sm_20") + used("59 registers, 136 bytes cmem[0], 96 bytes lmem") +  //
                    entry("b", "sm_80") + frame("b", 256, 8) + used("40 registers, 1024 bytes smem, 364 bytes cmem[0]") +

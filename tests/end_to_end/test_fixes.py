@@ -61,6 +61,15 @@ class Fixes(ScratchTest):
         self.assertEqual(self.kernlint("check", *CARD, "--fix").stderr, "")
         self.assertEqual(header.read_bytes(), fixed)
 
+    def test_a_header_fix_that_would_harm_another_unit_is_left(self):
+        text = ROLLED.replace("void smooth", "void __launch_bounds__(1024, 2) smooth")
+        text = text.replace("  float sum", "  __syncthreads();\n  float sum")
+        header = self.write("smooth.cuh", text)
+        self.write("small.cu", '#define TAPS 8\n#include "smooth.cuh"\n')
+        self.write("large.cu", '#define TAPS 60\n#include "smooth.cuh"\n')
+        self.assertIn("would harm 'large.cu'", self.kernlint("check", *CARD, "--fix").stderr)
+        self.assertEqual(header.read_text(), text)
+
     def test_launch_faults_are_mended(self):
         self.write("overflowing.cu", OVERFLOWING)
         self.write("unopted.cu", UNOPTED)
