@@ -35,7 +35,7 @@ std::map<int, Part> read_shards(const std::vector<std::string>& paths) {
     const int index = part.report.shard->index;
     if (parts.contains(index))
       throw InputError(fmt::format("'{}' and '{}' are both shard {}", parts[index].path, path, index));
-    parts[index] = std::move(part);
+    parts.emplace(index, std::move(part));
   }
   const int count = parts.begin()->second.report.shard->count;
   for (int index = 1; index <= count; ++index) {
