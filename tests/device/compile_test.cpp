@@ -151,7 +151,10 @@ TEST_F(Compile, ClangGivesInliningToo) {
       int table[64] = {};
       for (int i = 0; i < p[0]; ++i) p[i] = bump(table, p[i]);
     })");
-  const CompiledKernel kernel = compile(file, {"-O2", "--cuda-path=" + request_.unit.toolchain.toolkit_root});
+  // conda-forge keeps the headers under targets/, and its Clang lacks a macro that CUDA 13.2 needs.
+  fs::path toolkit = request_.unit.toolchain.toolkit_root;
+  if (!fs::exists(toolkit / "include/cuda.h")) toolkit = *fs::directory_iterator(toolkit / "targets");
+  const CompiledKernel kernel = compile(file, {"-O2", "--cuda-path=" + toolkit.string(), "-D_NV_RSQRT_SPECIFIER="});
   if (output_.failure.find("cannot find") != std::string::npos || output_.failure.find("/crt/") != std::string::npos) {
     GTEST_SKIP() << "this Clang cannot use this toolkit: " << output_.failure;
   }

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 from harness import ScratchTest, main, needs
 from programs import CLEAN, FLAWED, FLAWED_FINDINGS, alarms, statuses
@@ -52,7 +53,11 @@ class Databases(ScratchTest):
     def test_clang_entries_use_clang(self):
         clang = shutil.which("clang++-22") or shutil.which("clang++")
         self.write("a.cu", "#ifndef __clang__\n#error not Clang\n#endif\n" + FLAWED)
-        entry = {"directory": ".", "file": "a.cu", "arguments": [clang, "-O2", "--cuda-gpu-arch=sm_80", "-c", "a.cu"]}
+        # conda-forge keeps the headers under targets/, and its Clang lacks a macro that CUDA 13.2 needs.
+        root = Path(shutil.which("nvcc")).resolve().parents[1]
+        toolkit = next(path for path in [root, *root.glob("targets/*")] if (path / "include/cuda.h").exists())
+        flags = ["-O2", "--cuda-gpu-arch=sm_80", f"--cuda-path={toolkit}", "-D_NV_RSQRT_SPECIFIER="]
+        entry = {"directory": ".", "file": "a.cu", "arguments": [clang, *flags, "-c", "a.cu"]}
         self.write("compile_commands.json", json.dumps([entry]))
         report = self.report(status=1)
         self.assertEqual([(k["arch"], k["stack_bytes"]) for k in report["kernels"]], [("sm_80", 256)])
