@@ -16,6 +16,8 @@ target_link_libraries(kernlint_headers INTERFACE fmt::fmt nlohmann_json::nlohman
 llvm_map_components_to_libnames(llvm_parts Support Demangle Object Symbolize)
 add_library(kernlint_static_llvm INTERFACE)
 target_link_libraries(kernlint_static_llvm INTERFACE ${llvm_parts})
+# LLVM names libraries, such as Z3, that these parts never call.
+target_link_options(kernlint_static_llvm INTERFACE LINKER:--as-needed)
 
 add_library(kernlint_shared_clang INTERFACE)
 target_link_libraries(kernlint_shared_clang INTERFACE ${KERNLINT_CLANG_LIBRARY} LLVM)

@@ -11,20 +11,24 @@ namespace {
 
 void check_launch(RuleContext& context, const Launch& launch, const SourceKernel& kernel) {
   const auto& arguments = launch.facts.arguments;
-  for (std::size_t i = 0; i < std::min(arguments.size(), kernel.parameters.size()); ++i) {
-    const Argument& argument = arguments[i];
-    const KernelParameter& parameter = kernel.parameters[i];
-    if (argument.memory != MemoryKind::pageable || !parameter.dereferenced) continue;
+  for (const ArgumentPart& part : kernel.dereferenced) {
+    if (part.argument >= arguments.size()) continue;
+    const Argument& argument = arguments[part.argument];
+    const auto pointer = std::ranges::find(argument.pointers, part.offset, &ArgumentPointer::offset);
+    if (pointer == argument.pointers.end() || pointer->memory != MemoryKind::pageable) continue;
+    const bool is_member = part.name.find('.') != std::string::npos;
     Finding& finding = context.report(
         Severity::warning, launch,
-        fmt::format("{} points to pageable host memory, and '{}' dereferences it as '{}': on most systems that is an "
-                    "illegal address",
-                    argument.text.empty() ? fmt::format("argument {}", i + 1) : fmt::format("'{}'", argument.text),
-                    kernel.name, parameter.name));
-    finding.subject = parameter.name;
+        fmt::format(
+            "{}{} points to pageable host memory, and '{}' dereferences it as '{}': on most systems that is an "
+            "illegal address",
+            is_member ? "a member of " : "",
+            argument.text.empty() ? fmt::format("argument {}", part.argument + 1) : fmt::format("'{}'", argument.text),
+            kernel.name, part.name));
+    finding.subject = part.name;
     add_notes(finding, launch.facts.inner);
-    if (!argument.allocated_at.file.empty())
-      finding.notes.push_back({argument.allocated_at, "the memory comes from here"});
+    if (!pointer->allocated_at.file.empty())
+      finding.notes.push_back({pointer->allocated_at, "the memory comes from here"});
     finding.advice =
         "copy the data into memory from cudaMalloc, or allocate it with cudaMallocManaged or cudaMallocHost";
   }

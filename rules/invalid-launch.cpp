@@ -70,6 +70,8 @@ class LaunchCheck {
     const LaunchFacts& facts = launch_.facts;
     if (!check_signs("block", facts.block)) check_block();
     if (!check_signs("grid", facts.grid)) check_grid();
+    const Kernel* kernel = context_.program.kernel_of(launch_);
+    if (kernel != nullptr && kernel->compiled && kernel->compiled->cluster) check_cluster(*kernel->compiled->cluster);
   }
 
  private:
@@ -126,6 +128,21 @@ class LaunchCheck {
       if (Finding* finding = check_side("grid", axis, grid[axis], limits_.max_grid[axis])) {
         finding->advice = advice_for_grid(axis, *least_of(grid[axis]), limits_);
       }
+    }
+  }
+
+  void check_cluster(const std::array<std::int64_t, 3>& cluster) {
+    for (std::size_t axis = 0; axis < cluster.size(); ++axis) {
+      const Value& side = launch_.facts.grid[axis];
+      const std::int64_t rest = side.constant.value_or(0) % cluster[axis];
+      if (rest == 0) continue;
+      Finding& finding = report(
+          "cluster", fmt::format("grid.{} = {}, which is no multiple of the {} of its clusters", axis_names[axis],
+                                 with_commas(*side.constant), counted(cluster[axis], "block")));
+      add_notes(finding, side.origin);
+      finding.advice =
+          fmt::format("round it up to {}, and guard the index", with_commas(*side.constant - rest + cluster[axis]));
+      return;
     }
   }
 

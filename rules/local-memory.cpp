@@ -16,22 +16,6 @@ namespace {
 constexpr std::size_t most_notes = 3;
 constexpr std::int64_t register_bytes = 4;
 
-std::string reason(const LocalVariable& variable) {
-  switch (variable.cause) {
-    case LocalCause::parameter_copy:
-      return ": each thread makes its own copy of this parameter";
-    case LocalCause::address_escapes:
-      return ": its address reaches a function that was not inlined";
-    case LocalCause::dynamic_index:
-      return ": it is indexed at run time";
-    case LocalCause::loop_not_unrolled:
-      return ": a loop over it is not unrolled";
-    case LocalCause::other:
-      break;
-  }
-  return "";
-}
-
 bool fits_in_registers(const LocalVariable& variable, const Program& program) {
   return variable.bytes < register_bytes * program.target.card.architecture.registers_per_thread;
 }
@@ -65,7 +49,9 @@ std::vector<Note> notes_at_uses(const LocalVariable& variable) {
       note.text = use.callee.empty() ? "its address is handed to an indirect call here"
                                      : fmt::format("its address is handed to '{}' here", use.callee);
     } else if (use.kind == UseKind::loop_index && !use.loops.empty()) {
-      note = {use.loops.front().where, fmt::format("this loop is not unrolled, so {} is indexed at run time", subject)};
+      const ConstantLoop& loop = use.loops.front();
+      note = {loop.where, fmt::format("this loop{} is not unrolled, so {} is indexed at run time",
+                                      loop.trips > 0 ? " of " + counted(loop.trips, "iteration") : "", subject)};
     }
     if (notes.size() < most_notes && std::ranges::count(notes, note.where, &Note::where) == 0) notes.push_back(note);
   }
@@ -130,12 +116,13 @@ void report_variable(RuleContext& context, const Kernel& kernel, const LocalVari
   const bool minor = program.unit.device_debug || (named ? small && !indexed : doubtful);
 
   const std::string size = readable_bytes(variable.bytes);
-  Finding& finding = context.report(minor ? Severity::note : Severity::warning, kernel,
-                                    fmt::format("{} is in local memory in '{}' on {}{}{}",
-                                                named ? fmt::format("'{}' ({})", variable.name, size)
-                                                      : "an object of " + size + " that this line uses",
-                                                kernel.name, program.target.compiled_for, reason(variable),
-                                                variable.accessed_in_loop ? ", and it is accessed in a loop" : ""));
+  Finding& finding =
+      context.report(minor ? Severity::note : Severity::warning, kernel,
+                     fmt::format("{} is in local memory in '{}' on {}{}{}",
+                                 named ? fmt::format("'{}' ({})", variable.name, size)
+                                       : "an object of " + size + " that this line uses",
+                                 kernel.name, program.target.compiled_for, describe_cause(variable.cause),
+                                 variable.accessed_in_loop ? ", and it is accessed in a loop" : ""));
   finding.where = variable.where;
   finding.subject = named ? variable.name : "unnamed object";
   if (named) finding.notes = notes_at_uses(variable);

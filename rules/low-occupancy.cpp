@@ -132,7 +132,6 @@ std::string advice_for(const Architecture& architecture, const Case& judged, dou
                      fmt::join(options, "; "));
 }
 
-// The launches that bounds written on a kernel would govern: those of all its instantiations.
 struct GovernedLaunches {
   std::int64_t largest_block = 0;
   bool all_known = true;
@@ -147,10 +146,10 @@ GovernedLaunches governed_launches(const Program& program, const Kernel& kernel)
   GovernedLaunches governed{.all_known = kernel.where.file == program.unit.file && (internal || whole_program) &&
                                          program.source.problems.empty() && program.flow.problems.empty()};
   for (const Launch& launch : program.launches) {
-    const Kernel* launched = program.kernel_of(launch);
     if (launch.facts.kernel_name.empty() && !launch.facts.in_library) governed.all_known = false;
-    if (launched == nullptr || launched->where != kernel.where) continue;
-    const auto threads = volume(launch.facts.block);
+  }
+  for (const Launch* launch : program.launches_of(kernel)) {
+    const auto threads = volume(launch->facts.block);
     governed.all_known = governed.all_known && threads;
     governed.largest_block = std::max(governed.largest_block, threads.value_or(0));
   }

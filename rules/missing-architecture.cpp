@@ -6,35 +6,12 @@
 #include <utility>
 #include <vector>
 
-#include "hardware/cards.h"
+#include "hardware/code_fit.h"
 #include "model/rule.h"
 #include "support/text.h"
 
 namespace kernlint {
 namespace {
-
-enum class Fit { none, unsupported, runs };
-
-// CUDA 13 renamed 10.1 to 11.0.
-std::pair<int, int> capability(const Architecture& architecture) {
-  const std::pair numbers{architecture.major, architecture.minor};
-  return numbers == std::pair{10, 1} ? std::pair{11, 0} : numbers;
-}
-
-Fit fit_of(const GpuCode& code, const Card& card) {
-  const bool is_ptx = code.real_architecture.empty();
-  const std::string& name = is_ptx ? code.virtual_architecture : code.real_architecture;
-  const auto built_for = find_architecture(name);
-  if (!built_for) return Fit::runs;  // link-time code, or a capability newer than the table: nothing is certain
-  const auto ours = capability(*built_for);
-  const auto theirs = capability(card.architecture);
-  if (ours == theirs) return Fit::runs;
-  if (ours > theirs || name.ends_with('a')) return Fit::none;
-  if (is_ptx && !name.ends_with('f')) return Fit::runs;
-  if (ours.first != theirs.first) return Fit::none;
-  // NVIDIA promises binary compatibility within a major version for desktop and server cards, but not for Tegra.
-  return card.integrated && theirs.first <= 8 ? Fit::unsupported : Fit::runs;
-}
 
 // With no architecture on its command line, nvcc builds machine code and PTX for a default one.
 std::vector<GpuCode> code_of(const Unit& unit) {
@@ -47,10 +24,7 @@ std::vector<GpuCode> code_of(const Unit& unit) {
 std::string describe(const std::vector<GpuCode>& codes) {
   std::vector<std::string> machine_code;
   std::vector<std::string> ptx;
-  for (const GpuCode& code : codes) {
-    const bool is_ptx = code.real_architecture.empty();
-    (is_ptx ? ptx : machine_code).push_back(is_ptx ? code.virtual_architecture : code.real_architecture);
-  }
+  for (const GpuCode& code : codes) (code.is_ptx() ? ptx : machine_code).push_back(code.output());
   return fmt::format("{}, and {}",
                      machine_code.empty() ? "no machine code" : "machine code for " + listed(machine_code),
                      ptx.empty() ? "no PTX" : "PTX for " + listed(ptx));
@@ -75,7 +49,7 @@ void check(RuleContext& context) {
   const std::vector<GpuCode> codes = code_of(program.unit);
   if (program.target.origin != TargetOrigin::named || codes.empty() || program.kernels.empty()) return;
   Fit best = Fit::none;
-  for (const GpuCode& code : codes) best = std::max(best, fit_of(code, card));
+  for (const GpuCode& code : codes) best = std::max(best, fit_of(code, card).value_or(Fit::runs));
   if (best == Fit::runs) return;
 
   const std::string architecture = card.architecture.name();

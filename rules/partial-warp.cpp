@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <llvm/ADT/STLExtras.h>
 
 #include <cstdint>
 #include <optional>
@@ -7,6 +6,7 @@
 
 #include "hardware/occupancy.h"
 #include "model/grid_size.h"
+#include "model/launch_wording.h"
 #include "model/rule.h"
 #include "model/size_sweep.h"
 #include "support/text.h"
@@ -36,18 +36,13 @@ void check_launch(RuleContext& context, const Launch& launch) {
 
   const bool in_sweep = is_step_of_sweep(
       context.program, launch, [](const Launch& other) { return *volume(other.facts.block) % warp_size == 0; });
-  Finding& finding =
-      context.report(facts.certain && !in_sweep ? Severity::warning : Severity::note, launch,
-                     fmt::format("{} launched with {} to a block, which leaves {} of {} lanes idle ({})",
-                                 facts.kernel_name.empty() ? "a kernel is" : fmt::format("'{}' is", facts.kernel_name),
-                                 counted(*threads, "thread"), lanes - *threads, lanes, percent(idle)));
+  Finding& finding = context.report(
+      facts.certain && !in_sweep ? Severity::warning : Severity::note, launch,
+      fmt::format("{} is launched with {} to a block, which leaves {} of {} lanes idle ({})", launched_kernel(facts),
+                  counted(*threads, "thread"), lanes - *threads, lanes, percent(idle)));
   if (in_sweep) finding.message += "; it is one of a range of block sizes, and others do better";
   finding.advice = advice_for(*threads);
-  for (const Value& side : facts.block) {
-    for (const Note& note : side.origin) {
-      if (side.constant != 1 && !llvm::is_contained(finding.notes, note)) finding.notes.push_back(note);
-    }
-  }
+  add_origins(finding, facts.block);
 }
 
 void check(RuleContext& context) {

@@ -105,16 +105,6 @@ std::string advice(const Cap& cap) {
   }
 }
 
-// The launches that bounds written on a kernel would govern: those of all its instantiations.
-std::vector<const Launch*> launches_of(const Kernel& kernel, const Program& program) {
-  std::vector<const Launch*> launches;
-  for (const Launch& launch : program.launches) {
-    const Kernel* launched = program.kernel_of(launch);
-    if (launched != nullptr && launched->where == kernel.where) launches.push_back(&launch);
-  }
-  return launches;
-}
-
 std::optional<std::int64_t> largest_known_block(const std::vector<const Launch*>& launches) {
   std::optional<std::int64_t> largest;
   for (const Launch* launch : launches) {
@@ -145,7 +135,7 @@ std::vector<Fix> fixes(const Kernel& kernel, const Cap& cap, const Program& prog
   std::vector<Fix> fixes;
   if (!kernel.source || cap.kind == CapKind::hardware || cap.kind == CapKind::attribute) return fixes;
   const std::optional<LaunchBounds>& bounds = kernel.source->bounds;
-  const std::vector<const Launch*> launches = launches_of(kernel, program);
+  const std::vector<const Launch*> launches = program.launches_of(kernel);
   const bool cooperative =
       std::ranges::any_of(launches, [](const Launch* launch) { return launch->facts.cooperative; });
   if (bounds) add_fewer_blocks(fixes, cap, *bounds, !cooperative, program.target.card.architecture);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "model/launch_wording.h"
 #include "model/rule.h"
 #include "model/run_time_terms.h"
 #include "support/text.h"
@@ -32,10 +33,6 @@ bool finishes_a_reduction(const Program& program, const Launch& launch) {
   });
 }
 
-std::string name_of(const Launch& launch) {
-  return launch.facts.kernel_name.empty() ? "this launch" : fmt::format("'{}'", launch.facts.kernel_name);
-}
-
 void check_idle_sms(RuleContext& context, const Launch& launch, std::int64_t blocks) {
   const Card& card = context.program.target.card;
   const RunTime& time = launch.time;
@@ -50,14 +47,12 @@ void check_idle_sms(RuleContext& context, const Launch& launch, std::int64_t blo
   const bool serial = blocks == 1 && volume(launch.facts.block) == 1;
   const bool certain =
       (launch.facts.certain || launch.measured) && time.unavoidable.value_or(0) >= context.thresholds.at("min_seconds");
-  Finding& finding =
-      context.report(certain && !serial ? Severity::warning : Severity::note, launch,
-                     fmt::format("{} runs for {}{} on {}, which leaves {} of the {} SMs of {} idle", name_of(launch),
-                                 time.basis == TimeBasis::measured ? "" : "about ", readable_seconds(seconds),
-                                 counted(blocks, "block"), *card.sm_count - blocks, *card.sm_count, card.name));
-  for (const Value& side : launch.facts.grid) {
-    if (side.constant != 1) finding.notes.insert(finding.notes.end(), side.origin.begin(), side.origin.end());
-  }
+  Finding& finding = context.report(
+      certain && !serial ? Severity::warning : Severity::note, launch,
+      fmt::format("{} runs for {}{} on {}, which leaves {} of the {} SMs of {} idle", launched_kernel(launch.facts),
+                  time.basis == TimeBasis::measured ? "" : "about ", readable_seconds(seconds),
+                  counted(blocks, "block"), *card.sm_count - blocks, *card.sm_count, card.name));
+  add_origins(finding, launch.facts.grid);
   const int resident = launch.occupancy ? std::max(1, launch.occupancy->blocks_per_sm) : 1;
   finding.advice = fmt::format("spread the work over {} blocks or more", with_commas(1LL * *card.sm_count * resident));
   if (time.spread && !serial)
@@ -75,10 +70,11 @@ void check_last_wave(RuleContext& context, const Launch& launch, std::int64_t bl
   const double lost = std::min(1 - *time.spread / *time.estimate, 1 - waves / static_cast<double>(full_waves + 1));
   if (lost < context.thresholds.at("last_wave_share")) return;
   context
-      .report(Severity::note, launch,
-              fmt::format("the last wave of {} has {} where {} holds {}, which costs about {} of its {}",
-                          name_of(launch), counted(blocks % wave, "block"), context.program.target.card.name,
-                          with_commas(wave), percent(lost), readable_seconds(*time.estimate)))
+      .report(
+          Severity::note, launch,
+          fmt::format("the last wave of {} has {} where {} holds {}, which costs about {} of its {}",
+                      launched_kernel(launch.facts), counted(blocks % wave, "block"), context.program.target.card.name,
+                      with_commas(wave), percent(lost), readable_seconds(*time.estimate)))
       .advice = fmt::format("launch {} blocks that loop over the work, or many more and shorter ones",
                             with_commas(full_waves * wave));
 }

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/launch_wording.h"
 #include "model/rule.h"
 #include "model/run_time_terms.h"
 #include "support/text.h"
@@ -46,7 +47,7 @@ class LaunchJudge {
         card_(context.program.target.card),
         limit_(*context.program.target.watchdog_seconds),
         safe_(limit_ * context.thresholds.at("safe_share")),
-        kernel_(launch.facts.kernel_name.empty() ? "this launch" : fmt::format("'{}'", launch.facts.kernel_name)) {}
+        kernel_(launched_kernel(launch.facts)) {}
 
   void judge() {
     const bool was_timed = time_.basis == TimeBasis::measured || time_.basis == TimeBasis::scaled;

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
+#include <set>
 #include "cli/progress_bar.h"
 #include "device/resources.h"
 #include "engine/targets.h"
@@ -56,7 +57,10 @@ Question read_question(const Arguments& arguments) {
                     .show_library_findings = arguments.has("--library-findings")};
   for (const std::string& name : arguments.all("--device")) llvm::append_range(question.devices, resolve_device(name));
   if (const auto watchdog = arguments.text("--watchdog")) question.watchdog_seconds = read_watchdog(*watchdog);
-  for (const std::string& path : arguments.all("--profile")) question.profiles.push_back(read_profile(path));
+  std::set<std::string> profiles;
+  for (const std::string& path : arguments.all("--profile")) {
+    if (profiles.insert(real_path(path)).second) question.profiles.push_back(read_profile(path));
+  }
   if (const auto log = arguments.text("--ptxas-log")) {
     question.log = real_path(*log);
     question.logged_kernels = read_resource_log(read_file(*log), *log);

@@ -7,9 +7,10 @@
 #include <filesystem>
 #include <map>
 
+#include <functional>
 #include "engine/baseline.h"
 #include "model/rule.h"
-#include "project/settings_file.h"
+#include "project/settings_finder.h"
 #include "report/escaping.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -48,17 +49,8 @@ void validate_baseline(const Arguments& arguments) {
 void apply_baseline(Report& report, const Arguments& arguments) {
   const auto path = arguments.text("--baseline");
   if (!path) return;
-  std::map<std::string, Settings> by_folder;
-  const auto settings_for = [&](const std::string& file) -> const Settings& {
-    const std::string folder = file.empty() ? real_path(".") : std::filesystem::path(file).parent_path().string();
-    const auto [entry, added] = by_folder.try_emplace(folder);
-    if (!added) return entry->second;
-    const std::string source =
-        arguments.has("--config") ? real_path(*arguments.text("--config")) : find_settings_file(folder);
-    if (!source.empty()) entry->second = read_settings(source, all_rules());
-    return entry->second;
-  };
-  compare_with_baseline(report, load_baseline(*path), settings_for);
+  SettingsFinder finder(all_rules(), arguments.text("--config").value_or(""));
+  compare_with_baseline(report, load_baseline(*path), std::bind_front(&SettingsFinder::for_file, &finder));
 }
 
 void write_baseline(const Report& report, const Arguments& arguments) {

@@ -16,6 +16,7 @@
 #include <system_error>
 #include <utility>
 
+#include "model/nvcc_list.h"
 #include "support/digest.h"
 #include "support/error.h"
 
@@ -116,30 +117,12 @@ bool can_be_quoted(StringRef word) { return word.find_first_of("$`\"'\\\n;&|<>()
   throw InputError("nvcc would hand '" + what.str() + "' to a shell, which would expand it");
 }
 
-// As nvcc reads a list: commas part it, except inside double quotes or after a backslash.
-Words list_items(StringRef list) {
-  Words items(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    if (list[i] == '\\' && i + 1 < list.size()) {
-      items.back() += list[++i];
-    } else if (list[i] == ',' && !quoted) {
-      items.emplace_back();
-    } else {
-      quoted = quoted != (list[i] == '"');
-      items.back() += list[i];
-    }
-  }
-  std::erase(items, "");
-  return items;
-}
-
 // The words that the shell would make of a list that nvcc passes on, with nothing expanded.
 Words shell_words(StringRef list) {
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   llvm::SmallVector<const char*> words;
-  llvm::cl::TokenizeGNUCommandLine(llvm::join(list_items(list), " "), saver, words);
+  llvm::cl::TokenizeGNUCommandLine(llvm::join(split_list(list), " "), saver, words);
   return {words.begin(), words.end()};
 }
 
@@ -176,6 +159,7 @@ class NvccRewriter {
     // nvcc resolves the links in its input's path before the shell sees it, and sccache keys on the result.
     add_forced_include(stage_.file_name(unit_.file));
     result_.front.insert(result_.front.end(), {"-x", "cu", "/dev/null"});
+    result_.front.emplace_back("-I.");  // where `#include __FILE__` starts
     return std::move(result_);
   }
 
@@ -195,12 +179,12 @@ class NvccRewriter {
     switch (option.role) {
       case Role::folder:
       case Role::file:
-        for (const std::string& path : path_exists(unit_, value) ? Words{value} : list_items(value)) {
+        for (const std::string& path : path_exists(unit_, value) ? Words{value} : split_list(value)) {
           add_path(option, staged_path(unit_, stage_, option.role, path));
         }
         break;
       case Role::macro:
-        for (const std::string& macro : list_items(value)) macros_.push_back(option.name.str() + macro);
+        for (const std::string& macro : split_list(value)) macros_.push_back(option.name.str() + macro);
         break;
       case Role::host_compiler:
         result_.compiler.insert(result_.compiler.end(), {"-ccbin", host_compiler(value)});

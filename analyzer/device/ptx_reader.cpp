@@ -52,25 +52,20 @@ void apply_type(llvm::StringRef word, std::int64_t& bytes) {
 
 // The words before a variable's name. Those after ".ptr" describe what it points to.
 Variable read_attributes(Lexer& lexer) {
-  Variable variable{.name = {}, .space = {}, .bytes = 1, .alignment = 0};
-  bool pointee = false;
+  Variable variable{.name = {}, .space = {}, .bytes = 1};
   while (lexer.peek().starts_with('.')) {
     for (const llvm::StringRef word : llvm::split(llvm::StringRef(lexer.take()).drop_front(), '.')) {
       if (word == "align") {
-        const std::int64_t alignment = read_integer(lexer);
-        if (!pointee) variable.alignment = std::clamp<std::int64_t>(alignment, 1, largest_variable);
+        read_integer(lexer);
       } else if (word == "attribute") {
         read_operand(lexer);
-      } else if (word == "ptr") {
-        pointee = true;
       } else if (variable.space.empty() && is_space(word.split(':').first)) {
         variable.space = word.split(':').first.str();
-      } else {
+      } else if (word != "ptr") {
         apply_type(word, variable.bytes);
       }
     }
   }
-  if (variable.alignment == 0) variable.alignment = std::max<std::int64_t>(variable.bytes, 1);
   return variable;
 }
 

@@ -52,6 +52,15 @@ std::optional<int> directive(const ptx::Function& function, const std::string& n
   return static_cast<int>(product);
 }
 
+// With __block_size__, the grid counts whole clusters.
+std::optional<std::array<std::int64_t, 3>> cluster_of(const ptx::Function& function) {
+  const auto sides = function.directives.find("reqnctapercluster");
+  if (sides == function.directives.end() || function.directives.contains("blocksareclusters")) return std::nullopt;
+  std::array<std::int64_t, 3> cluster{1, 1, 1};
+  for (const auto [side, written] : llvm::zip(cluster, sides->second)) side = std::max<std::int64_t>(written, 1);
+  return cluster;
+}
+
 std::int64_t slot_bytes(const FunctionFrame& frame) {
   return frame.slots.empty() ? 0 : frame.slots.back().offset + frame.slots.back().bytes;
 }
@@ -109,6 +118,7 @@ class KernelReader {
     if (!kernel.max_threads) kernel.max_threads = directive(function, "reqntid");
     kernel.min_blocks = directive(function, "minnctapersm");
     kernel.max_registers = directive(function, "maxnreg");
+    kernel.cluster = cluster_of(function);
 
     const std::vector<std::size_t> reached = add_frames(kernel, index->second, whole_program);
     kernel.where = kernel.frames[0].where;

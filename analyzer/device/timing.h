@@ -1,11 +1,14 @@
 #pragma once
 
+#include <string>
+#include <vector>
 #include "model/program.h"
 #include "model/ptx.h"
 
 namespace kernlint {
 
 // Sets each launch's `time` from the work in the module and from its measurements. The module may be empty.
-void predict_run_times(Program& program, const ptx::Module& module);
+// Returns remarks on what could not be judged against a watchdog.
+std::vector<std::string> predict_run_times(Program& program, const ptx::Module& module);
 
 }  // namespace kernlint

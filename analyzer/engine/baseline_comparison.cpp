@@ -71,22 +71,34 @@ std::optional<OccupancyPair> compare_occupancy(std::map<Configuration, double> b
 
 std::vector<Change> changes_of(const BaselineKernel& before, const BaselineKernel& after, const RuleSettings& rule) {
   std::vector<Change> changes;
-  const auto add = [&](const std::string& target, const char* quantity, double loss, const char* tolerance,
-                       std::string old_figure, std::string new_figure) {
+  const auto add = [&](Change change, double loss, const char* tolerance) {
     if (std::abs(loss) <= rule.thresholds.at(tolerance) + 1e-9) return;
-    changes.push_back({loss > 0 ? ChangeKind::worse : ChangeKind::better, after.name, after.row->where, target,
-                       quantity, std::move(old_figure), std::move(new_figure)});
+    change.kind = loss > 0 ? ChangeKind::worse : ChangeKind::better;
+    change.kernel = after.name;
+    change.where = after.row->where;
+    changes.push_back(std::move(change));
   };
   const auto add_bytes = [&](const char* quantity, std::int64_t BaselineKernel::* bytes, const char* tolerance) {
-    add(after.architecture, quantity, static_cast<double>(after.*bytes - before.*bytes), tolerance,
-        counted(before.*bytes, "byte"), counted(after.*bytes, "byte"));
+    add({.target = after.architecture,
+         .quantity = quantity,
+         .before = counted(before.*bytes, "byte"),
+         .after = counted(after.*bytes, "byte"),
+         .before_value = before.*bytes,
+         .after_value = after.*bytes},
+        static_cast<double>(after.*bytes - before.*bytes), tolerance);
   };
   add_bytes("stack", &BaselineKernel::stack_bytes, "stack-bytes");
   add_bytes("spill stores", &BaselineKernel::spill_store_bytes, "spill-bytes");
   add_bytes("spill loads", &BaselineKernel::spill_load_bytes, "spill-bytes");
   for (const std::string& device : after.row->devices) {
     if (const auto pair = compare_occupancy(occupancies_on(before, device), occupancies_on(after, device))) {
-      add(device, "occupancy", pair->before - pair->after, "occupancy", percent(pair->before), percent(pair->after));
+      add({.target = device,
+           .quantity = "occupancy",
+           .before = percent(pair->before),
+           .after = percent(pair->after),
+           .before_value = pair->before,
+           .after_value = pair->after},
+          pair->before - pair->after, "occupancy");
     }
   }
   return changes;

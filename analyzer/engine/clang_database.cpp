@@ -6,26 +6,25 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 #include <utility>
 
 #include "engine/include_scanner.h"
-#include "engine/single_job.h"
+#include "engine/job_maker.h"
 #include "engine/unit_macro.h"
+#include "model/json_mapping.h"
 #include "project/compiler_options.h"
 #include "project/gpu_code.h"
 #include "project/unit_builder.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/text.h"
 
 namespace kernlint {
 namespace fs = std::filesystem;
 namespace {
 
-using Entry = nlohmann::ordered_json;
+using Entry = Json;
 using Words = std::vector<std::string>;
 
 constexpr const char* prelude_name = "kernlint-prelude";
@@ -60,7 +59,7 @@ bool is_cuda_header(const std::string& file) {
 class Rewriter {
  public:
   Rewriter(Session& session, const Selection& selection, std::string database, ClangSetup setup)
-      : session_(session),
+      : jobs_(session.question),
         selection_(selection),
         database_(std::move(database)),
         setup_(std::move(setup)),
@@ -106,7 +105,7 @@ class Rewriter {
       words.insert(std::ranges::find(words, "--"), macro);
       return words;
     }
-    const Job job = single_job(std::move(unit), session_.question);
+    const Job job = jobs_.job_for(std::move(unit));
     setup_.architecture = architecture_of(job);
     Words words{"clang++", macro};
     llvm::append_range(words, clang_arguments_for(job.unit, setup_));
@@ -126,7 +125,7 @@ class Rewriter {
     return words;
   }
 
-  Session& session_;
+  JobMaker jobs_;
   const Selection& selection_;
   std::string database_;
   ClangSetup setup_;
@@ -142,9 +141,8 @@ std::string input_database(const Selection& selection) {
 }
 
 void write_with_folders(const fs::path& path, std::string_view bytes) {
+  make_folders(path.parent_path());
   std::error_code error;
-  fs::create_directories(path.parent_path(), error);
-  if (error) throw InputError(fmt::format("cannot make '{}': {}", display_path(path.parent_path()), error.message()));
   // A link, such as one from the project's root into its build, is replaced rather than followed.
   if (fs::is_symlink(path, error)) fs::remove(path, error);
   // Every write makes clangd parse each open file again.
@@ -163,7 +161,7 @@ ClangDatabase write_clang_database(Session& session, const Selection& selection,
   }
   const std::string bytes = read_file(input);
   read_compile_database(bytes, input);  // for its account of what is wrong with a broken one
-  Entry entries = Entry::parse(decode_text(bytes));
+  Entry entries = parse_json(bytes);
 
   Rewriter rewriter(session, selection, input, {.prelude_folder = output / prelude_name, .side = request.side});
   for (Entry& entry : entries) {

@@ -7,6 +7,7 @@
 #include "device/compile.h"
 #include "device/ptx_reader.h"
 #include "device/resources.h"
+#include "engine/cache_inputs.h"
 #include "model/parse_request.h"
 #include "project/gpu_code.h"
 #include "support/digest.h"
@@ -18,20 +19,6 @@
 
 namespace kernlint {
 namespace {
-
-void record_inputs(const Unit& unit, const std::vector<std::string>& dependencies, CacheInputs& inputs) {
-  const std::vector<std::string> libraries = library_folders(unit);
-  inputs.files.insert(unit.file);
-  for (const std::string& file : dependencies) {
-    // A scratch copy or a file in memory is gone by now, and its text is in the key.
-    if (std::error_code ignored; !std::filesystem::exists(file, ignored)) continue;
-    inputs.files.insert(file);
-    if (!in_any(libraries, file)) inputs.search_folders.insert(std::filesystem::path(file).parent_path());
-  }
-  for (const std::string& word : unit.clang_arguments) {
-    if (word.starts_with("-I")) inputs.search_folders.insert(word.substr(2));
-  }
-}
 
 CompiledUnit from_log(const Question& question, const GpuCode& code) {
   CompiledUnit compiled{.facts = {.architecture = code.real_architecture}};

@@ -9,8 +9,11 @@
 #include <map>
 #include <set>
 
+#include <llvm/Support/ConvertUTF.h>
+#include <array>
+#include <fstream>
+#include "engine/job_maker.h"
 #include "engine/targets.h"
-#include "model/rule.h"
 #include "project/inputs.h"
 #include "project/settings_file.h"
 #include "project/unit_builder.h"
@@ -23,62 +26,17 @@ namespace kernlint {
 namespace fs = std::filesystem;
 namespace {
 
-struct Configuration {
-  Settings settings;
-  std::vector<Card> cards;
-};
-
-// Reads each settings file once.
-class Configurations {
- public:
-  Configurations(const Question& question, const Selection& selection, Plan& plan)
-      : question_(question), selection_(selection), plan_(plan) {}
-
-  const Configuration& for_folder(const std::string& folder) {
-    if (!nearest_.contains(folder)) {
-      nearest_[folder] =
-          selection_.settings_file.empty() ? find_settings_file(folder) : real_path(selection_.settings_file);
-    }
-    const std::string& path = nearest_[folder];
-    if (!read_.contains(path)) read_[path] = read(path);
-    return read_[path];
-  }
-
- private:
-  Configuration read(const std::string& path) {
-    Configuration configuration{.cards = question_.devices};
-    if (path.empty()) return configuration;
-    plan_.configuration_files.push_back(path);
-    configuration.settings = read_settings(path, all_rules());
-    try {
-      for (const std::string& name : configuration.settings.devices) {
-        if (question_.devices.empty()) llvm::append_range(configuration.cards, resolve_device(name));
-      }
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", display_path(path), error.what()));
-    }
-    return configuration;
-  }
-
-  const Question& question_;
-  const Selection& selection_;
-  Plan& plan_;
-  std::map<std::string, std::string> nearest_;
-  std::map<std::string, Configuration> read_;
-};
-
-Job make_job(Unit unit, const Configuration& configuration, const Question& question) {
-  Job job{std::move(unit), configuration.settings};
-  job.groups = group_targets(job.unit, choose_targets(job.unit, job.settings, configuration.cards, question), question);
-  return job;
-}
-
-void check_size(const std::string& file) {
+void check_source(const std::string& file) {
   constexpr std::uintmax_t limit = 64 << 20;
   std::error_code error;
   const std::uintmax_t size = fs::file_size(file, error);
   if (error) throw InputError(error.message());
   if (size > limit) throw InputError("it is larger than the limit of 64 MiB");
+  std::array<char, 2> start{};
+  std::ifstream(file, std::ios::binary).read(start.data(), start.size());
+  if (llvm::hasUTF16ByteOrderMark(start)) {
+    throw InputError("it is saved as UTF-16, which compilers on Linux cannot read; save it as UTF-8");
+  }
 }
 
 void add_profile_rows(const Question& question, Report& report) {
@@ -106,8 +64,8 @@ void remark_on_log(const Question& question, Report& report) {
 Plan make_plan(Session& session, const Selection& selection) {
   const Question& question = session.question;
   Plan plan;
-  Configurations configurations(question, selection, plan);
-  plan.without_source = make_job({}, configurations.for_folder(real_path(".")), question);
+  JobMaker maker(question, selection.settings_file);
+  plan.without_source = maker.job_for({});
   add_profile_rows(question, plan.report);
   remark_on_log(question, plan.report);
   plan.has_sources =
@@ -124,15 +82,16 @@ Plan make_plan(Session& session, const Selection& selection) {
   for (const auto& [path, reason] : inputs.refused) plan.report.files.push_back({path, FileStatus::failed, reason});
 
   for (const CompileCommand& command : inputs.commands) {
-    const Configuration& configuration = configurations.for_folder(fs::path(command.file).parent_path());
-    if (!selects(configuration.settings, command.file)) continue;
+    if (!selects(maker.settings_for(command.file), command.file)) continue;
     try {
-      if (!selection.unsaved) check_size(command.file);
-      plan.jobs.push_back(make_job(build_unit(command, selection.extra_flags, toolchains), configuration, question));
+      if (!selection.unsaved) check_source(command.file);
+      plan.jobs.push_back(maker.job_for(build_unit(command, selection.extra_flags, toolchains)));
     } catch (const InputError& error) {
       plan.report.files.push_back({command.file, FileStatus::failed, error.what()});
     }
   }
+  llvm::append_range(plan.configuration_files, maker.settings_files());
+  leave_cards_to_their_commands(plan.jobs);
   if (plan.jobs.empty() && plan.report.files.empty())
     plan.report.remarks.emplace_back("the settings' path filters leave no file to check");
   return plan;

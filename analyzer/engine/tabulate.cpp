@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "hardware/best_occupancy.h"
-#include "support/symbols.h"
 
 namespace kernlint {
 namespace {
@@ -22,33 +21,25 @@ CardRow card_row(const Target& target) {
           .watchdog_seconds = target.watchdog_seconds};
 }
 
-std::string symbol_of(const Kernel& kernel) {
-  if (kernel.compiled) return kernel.compiled->symbol;
-  return kernel.source ? kernel.source->symbol : std::string();
-}
-
-std::string identity_of(const Kernel& kernel) {
-  const std::string symbol = symbol_of(kernel);
-  return symbol.empty() ? kernel.name : symbol_identity(symbol);
-}
-
 void add_figures(KernelRow& row, const CompiledKernel& compiled, const Card& card) {
   if (!compiled.architecture.empty()) row.architecture = compiled.architecture;
   row.final_figures = compiled.final_figures;
   row.registers = compiled.resources.registers;
   row.shared_bytes = compiled.resources.static_shared_bytes;
   row.stack_bytes = compiled.stack_bytes;
-  row.spill_store_bytes = compiled.spill_store_bytes;
-  row.spill_load_bytes = compiled.spill_load_bytes;
-  row.barriers = compiled.resources.barriers;
+  if (!compiled.from_profile) {
+    row.spill_store_bytes = compiled.spill_store_bytes;
+    row.spill_load_bytes = compiled.spill_load_bytes;
+    row.barriers = compiled.resources.barriers;
+  }
   row.max_threads = compiled.max_threads;
   row.best_occupancy[card.id] = best_occupancy_of(card.architecture, compiled);
 }
 
 KernelRow kernel_row(const Kernel& kernel, const Target& target) {
   KernelRow row{.name = kernel.name,
-                .symbol = symbol_of(kernel),
-                .identity = identity_of(kernel),
+                .symbol = kernel.symbol(),
+                .identity = kernel.identity(),
                 .where = kernel.where,
                 .architecture = target.compiled_for.empty() ? target.card.architecture.name() : target.compiled_for,
                 .devices = {target.card.id},
@@ -68,13 +59,14 @@ Shape shape_of(const Dimensions& dimensions) {
 }
 
 MeasurementRow measurement_row(const Measurement& measured) {
+  const bool ran_untimed = !measured.mean_seconds && measured.count > measured.failed;
   return {.device = measured.card.id,
           .count = measured.count,
           .failed = measured.failed,
           .mean_seconds = measured.mean_seconds,
           .max_seconds = measured.max_seconds,
           .achieved_occupancy = measured.achieved_occupancy,
-          .gpu_time_share = measured.gpu_time_share,
+          .gpu_time_share = ran_untimed ? std::nullopt : std::optional(measured.gpu_time_share),
           .timed_out = measured.timed_out,
           .error = measured.error,
           .local_load_bytes = measured.local_load_bytes,

@@ -7,7 +7,9 @@
 #include <filesystem>
 #include <set>
 
+#include <map>
 #include "hardware/cards.h"
+#include "hardware/code_fit.h"
 #include "profile/reader.h"
 #include "project/gpu_code.h"
 #include "support/error.h"
@@ -20,15 +22,6 @@ namespace {
 constexpr std::string_view built_in_card = "h100";
 
 int number_of(const Card& card) { return card.architecture.major * 10 + card.architecture.minor; }
-
-const std::string& output_of(const GpuCode& code) {
-  return code.real_architecture.empty() ? code.virtual_architecture : code.real_architecture;
-}
-
-const std::optional<Card>& this_machines_card() {
-  static const std::optional<Card> card = local_card();
-  return card;
-}
 
 std::vector<Target> default_targets(const Unit& unit, const Question& question) {
   std::vector<Target> targets;
@@ -45,14 +38,13 @@ std::vector<Target> default_targets(const Unit& unit, const Question& question) 
     // PTX beside machine code is for cards to come, not one more architecture to judge.
     for (const GpuCode& code : unit.gpu_code) {
       const bool assembled = llvm::any_of(unit.gpu_code, [&](const GpuCode& other) {
-        return !other.real_architecture.empty() && other.virtual_architecture == code.virtual_architecture;
+        return !other.is_ptx() && other.virtual_architecture == code.virtual_architecture;
       });
-      if (!code.real_architecture.empty() || !assembled)
-        add_architecture(output_of(code), TargetOrigin::compile_command);
+      if (!code.is_ptx() || !assembled) add_architecture(code.output(), TargetOrigin::compile_command);
     }
   }
   if (!targets.empty()) return targets;
-  if (this_machines_card()) return {{*this_machines_card(), TargetOrigin::local_gpu}};
+  if (const auto card = local_card()) return {{*card, TargetOrigin::local_gpu}};
   return {{find_card(built_in_card), TargetOrigin::built_in}};
 }
 
@@ -60,18 +52,12 @@ std::vector<Target> default_targets(const Unit& unit, const Question& question) 
 std::optional<GpuCode> code_that_runs(const std::vector<GpuCode>& codes, const Card& card) {
   std::optional<GpuCode> best;
   const auto rank = [](const GpuCode& code) {
-    return std::tuple(!code.real_architecture.empty(), architecture_number(output_of(code)), output_of(code).size());
+    return std::tuple(!code.is_ptx(), architecture_number(code.output()), code.output().size());
   };
   for (const GpuCode& code : codes) {
-    const std::string& output = output_of(code);
-    const int number = architecture_number(output);
-    const bool within_generation = !code.real_architecture.empty() || output.ends_with('f');
-    const bool runs = output.ends_with('a')
-                          ? number == number_of(card)
-                          : number <= number_of(card) && (!within_generation || number / 10 == card.architecture.major);
-    if (runs && (!best || rank(code) > rank(*best))) best = code;
+    if (fit_of(code, card) > Fit::none && (!best || rank(code) > rank(*best))) best = code;
   }
-  if (best && best->real_architecture.empty()) {
+  if (best && best->is_ptx()) {
     const std::string& input = best->virtual_architecture;
     const bool specific = input.ends_with('a') || input.ends_with('f');
     best->real_architecture = specific ? "sm_" + input.substr(input.find('_') + 1) : card.architecture.name();
@@ -119,9 +105,8 @@ GpuCode code_in_log(const Question& question, Target& target) {
 
 std::vector<Card> resolve_device(const std::string& name) {
   if (name == "native") {
-    if (!this_machines_card())
-      throw InputError("--device native: this machine has no NVIDIA GPU with a working driver");
-    return {*this_machines_card()};
+    if (const auto card = local_card()) return {*card};
+    throw InputError("--device native: this machine has no NVIDIA GPU with a working driver");
   }
   std::error_code ignored;
   const bool is_file = std::filesystem::exists(name, ignored) && !std::filesystem::is_directory(name, ignored);
@@ -159,6 +144,24 @@ std::vector<TargetGroup> group_targets(const Unit& unit, std::vector<Target> tar
     group->targets.push_back(std::move(target));
   }
   return groups;
+}
+
+void leave_cards_to_their_commands(std::vector<Job>& jobs) {
+  std::multimap<std::string, GpuCode> codes_of_files;
+  for (const Job& job : jobs) {
+    for (const GpuCode& code : job.unit.gpu_code) codes_of_files.emplace(job.unit.file, code);
+  }
+  for (Job& job : jobs) {
+    if (job.unit.gpu_code.empty()) continue;
+    const auto codes = llvm::make_second_range(llvm::make_range(codes_of_files.equal_range(job.unit.file)));
+    const auto is_served_elsewhere = [&](const Target& target) {
+      const auto runs = [&](const GpuCode& code) { return fit_of(code, target.card) == Fit::runs; };
+      return llvm::none_of(job.unit.gpu_code, runs) && llvm::any_of(codes, runs);
+    };
+    for (TargetGroup& group : job.groups) std::erase_if(group.targets, is_served_elsewhere);
+    std::erase_if(job.groups, [](const TargetGroup& group) { return group.targets.empty(); });
+  }
+  std::erase_if(jobs, [](const Job& job) { return job.groups.empty(); });
 }
 
 }  // namespace kernlint

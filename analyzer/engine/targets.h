@@ -19,4 +19,7 @@ std::vector<Target> choose_targets(const Unit& unit, const Settings& settings, c
 // Finds the code that would run on each card, or the nearest that the compiler can make.
 std::vector<TargetGroup> group_targets(const Unit& unit, std::vector<Target> targets, const Question& question);
 
+// Where a project compiles a file once for each architecture, a card is judged only with the commands that serve it.
+void leave_cards_to_their_commands(std::vector<Job>& jobs);
+
 }  // namespace kernlint

@@ -33,7 +33,7 @@ void measure(const Session& session, Program& program, std::set<std::string>& cl
 
 void conclude(const Session& session, const Job& job, Program& program, const ptx::Module& module, Report& report) {
   add_occupancy(program);
-  predict_run_times(program, module);
+  llvm::append_range(report.remarks, predict_run_times(program, module));
   for (Finding& finding : run_rules(all_rules(), program, job.settings)) {
     if (is_shown(finding, session, job, program.source)) report.findings.push_back(std::move(finding));
   }

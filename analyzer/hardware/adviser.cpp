@@ -36,12 +36,23 @@ Extent tile_for(std::int64_t threads, const Extent& items) {
   return best;
 }
 
+// Layers are added only where they save blocks.
+Extent box_for(std::int64_t threads, const Extent& items, std::int64_t deepest) {
+  Extent best = tile_for(threads, items);
+  for (std::int64_t depth = 2; depth <= deepest && threads % (depth * warp_size) == 0; depth *= 2) {
+    Extent box = tile_for(threads / depth, items);
+    box[2] = depth;
+    if (count_of(blocks_over(items, box)) < count_of(blocks_over(items, best))) best = box;
+  }
+  return best;
+}
+
 Extent choose_block(const LaunchQuestion& question, const std::vector<int>& best_blocks) {
   const Extent block =
       question.block.value_or(Extent{best_blocks.empty() ? warp_size : nearest_size(best_blocks, usual_block), 1, 1});
   const bool needs_tile = is_flat(block) && question.items && !is_flat(*question.items) &&
                           block[0] <= question.card.architecture.threads_per_block;
-  return needs_tile ? tile_for(block[0], *question.items) : block;
+  return needs_tile ? box_for(block[0], *question.items, question.card.architecture.max_block[2]) : block;
 }
 
 // The fewest rows, and then layers, that hold that many blocks.

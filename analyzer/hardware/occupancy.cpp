@@ -137,9 +137,4 @@ int largest_block(const Architecture& architecture, const KernelResources& resou
   return threads;
 }
 
-std::string_view limiter_name(Limiter limiter) {
-  constexpr std::array<std::string_view, 5> names{"registers", "shared-memory", "warps", "blocks", "barriers"};
-  return names.at(static_cast<std::size_t>(limiter));
-}
-
 }  // namespace kernlint

@@ -30,7 +30,4 @@ std::int64_t warps_in(std::int64_t threads);
 // The largest block that the kernel's registers allow.
 int largest_block(const Architecture& architecture, const KernelResources& resources);
 
-// As in reports: "shared-memory".
-std::string_view limiter_name(Limiter limiter);
-
 }  // namespace kernlint

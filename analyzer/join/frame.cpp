@@ -64,7 +64,7 @@ void add_variable(StackFrame& frame, Parts& parts, const std::vector<LocalVariab
     if (!llvm::is_contained(names, variable.name)) names.push_back(variable.name);
     bytes = std::max(bytes, variable.bytes);
     const auto same = [&](const LocalVariable& known) {
-      return known.where == variable.where && known.bytes == variable.bytes;
+      return known.where == variable.where && known.bytes == variable.bytes && known.name == variable.name;
     };
     if (llvm::none_of(frame.variables, same)) frame.variables.push_back(variable);
   }

@@ -26,12 +26,18 @@ bool is_library_function(const std::string& symbol, const CompiledKernel& kernel
 
 // Whether a library's code is all that keeps an object out of registers, as with the state of cuRAND.
 bool only_for_library(const Accesses& accesses, const CompiledKernel& kernel, const OwnerFinder& finder) {
+  const auto by_library = [&](const SlotAccess* access) {
+    return !access->places.empty() && finder.in_library(access->places[0].file);
+  };
   bool forced = false;
   for (const SlotAccess* access : accesses) {
-    if (!is_passed(access) && (!access->indexed || access->places.empty())) continue;
-    if (is_passed(access) ? !is_library_function(access->callee, kernel) : !finder.in_library(access->places[0].file)) {
-      return false;
+    if (!is_passed(access) && !access->indexed) continue;
+    // The optimiser can lose the line of an access, which is then taken to be among the others.
+    if (!is_passed(access) && access->places.empty()) {
+      forced = forced || llvm::any_of(accesses, by_library);
+      continue;
     }
+    if (is_passed(access) ? !is_library_function(access->callee, kernel) : !by_library(access)) return false;
     forced = true;
   }
   return forced;

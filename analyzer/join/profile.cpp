@@ -25,24 +25,10 @@ using RecordsByKernel = std::map<std::string, Records>;
 
 constexpr std::size_t most_named = 4;
 
-std::string short_list(std::vector<std::string> items) {
-  if (items.size() > most_named + 1) {
-    const std::string more = fmt::format("{} more", items.size() - most_named);
-    items.resize(most_named);
-    items.push_back(more);
-  }
-  return listed(items);
-}
-
 std::string place_name(const Location& where) { return fmt::format("{}:{}", display_path(where.file), where.line); }
 
 // A unit that places a record by its shape alone also claims this, followed by the place.
 std::string guess_prefix(const ProfileRecord& record) { return record.identity() + '\n'; }
-
-std::string identity_of(const Kernel& kernel) {
-  if (kernel.compiled) return symbol_identity(kernel.compiled->symbol);
-  return kernel.source ? symbol_identity(kernel.source->symbol) : kernel.name;
-}
 
 RecordsByKernel by_kernel(const Records& records) {
   RecordsByKernel kernels;
@@ -144,7 +130,7 @@ class UnitJoin {
     std::optional<std::string> mismatch;
     for (std::size_t index = 0; index < program_.kernels.size(); ++index) {
       Kernel& kernel = program_.kernels[index];
-      const std::string identity = identity_of(kernel);
+      const std::string identity = kernel.identity();
       kernels_.emplace(identity, index);
       kernel.gpu_time_share = time_share(ran[identity], all_seconds_, complete_ && !launched_on_device.contains(index));
       if (!mismatch) mismatch = other_build(kernel, ran[identity], program_.target);
@@ -218,7 +204,7 @@ class UnitJoin {
                              : "a fresh build with -Xcompiler -fno-optimize-sibling-calls keeps the launch's own frame";
     remarks_.insert(
         fmt::format("recorded launches of '{}' are ambiguous: their shape fits {}, so they are shown at {}; {}",
-                    record.kernel().name, short_list(places),
+                    record.kernel().name, some_of(places, most_named),
                     match.launch ? place_name(program_.launches[*match.launch].facts.where) : "the kernel", remedy));
   }
 
@@ -255,7 +241,8 @@ std::optional<CompiledKernel> recorded_figures(const Records& records, const Tar
                           .architecture = architecture,
                           .resources = {resources.registers, resources.static_shared_bytes},
                           .stack_bytes = resources.local_bytes,
-                          .from_log = true};
+                          .from_log = true,
+                          .from_profile = true};
   }
   return std::nullopt;
 }
@@ -277,7 +264,7 @@ std::vector<std::string> contested_records(const std::vector<Profile>& profiles,
     }
     if (places.size() < 2) continue;
     remarks.insert(fmt::format("recorded launches of '{}' are ambiguous: their shape fits {}, and each shows them all",
-                               record.kernel().name, short_list(places)));
+                               record.kernel().name, some_of(places, most_named)));
   }
   return {remarks.begin(), remarks.end()};
 }

@@ -28,8 +28,12 @@ llvm::StringRef bare_name(llvm::StringRef name) {
   return name.substr(name.rfind(':') + 1);
 }
 
+bool is_in(const HostFrame& frame, const std::string& file) {
+  return frame.in_working_folder ? frame.where.file == file : same_file_name(frame.where.file, file);
+}
+
 bool is_at(const HostFrame& frame, const Location& where) {
-  return frame.where.line == where.line && same_file_name(frame.where.file, where.file);
+  return frame.where.line == where.line && is_in(frame, where.file);
 }
 
 bool shape_fits(const LaunchFacts& facts, const RecordedLaunch& record) {
@@ -109,7 +113,7 @@ SiteFinder::Sites SiteFinder::sites_on_stack(const Sites& sites, const ProfileRe
   for (int above = 1; frame != nullptr && found.empty() && above <= reach_of(*frame); ++above) {
     llvm::copy_if(fitting(sites, record), std::back_inserter(found), [&](std::size_t site) {
       const Location& where = launches_[site].facts.where;
-      return where.line == frame->where.line - above && same_file_name(where.file, frame->where.file);
+      return where.line == frame->where.line - above && is_in(*frame, where.file);
     });
   }
   return found;

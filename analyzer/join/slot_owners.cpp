@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <set>
 
+#include <tuple>
 #include "model/call_order.h"
 #include "model/library_folders.h"
 
@@ -214,10 +215,11 @@ void break_ties(const std::vector<const FrameSlot*>& slots, std::vector<Variable
 }
 
 void add_variables(Variables& variables, const std::vector<const SourceFunction*>& functions) {
-  std::set<std::pair<Location, std::int64_t>> seen;
+  std::set<std::tuple<Location, std::int64_t, std::string>> seen;  // all that one macro declares share a place
   for (const SourceFunction* function : functions) {
     for (const DeviceVariable& variable : function->variables) {
-      if (can_be_local(variable) && seen.emplace(variable.where, variable.bytes).second) variables.push_back(&variable);
+      if (can_be_local(variable) && seen.emplace(variable.where, variable.bytes, variable.name).second)
+        variables.push_back(&variable);
     }
   }
 }

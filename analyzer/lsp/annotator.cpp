@@ -7,9 +7,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "hardware/best_occupancy.h"
 #include "hardware/occupancy.h"
 #include "lsp/descriptions.h"
 #include "lsp/relocation.h"
+#include "model/call_order.h"
 #include "model/report.h"
 #include "support/text.h"
 
@@ -21,15 +23,6 @@ constexpr std::size_t most_details = 16;
 void add_detail(Topic& topic, std::string text) {
   if (text.empty() || topic.details.size() > most_details || llvm::is_contained(topic.details, text)) return;
   topic.details.push_back(topic.details.size() < most_details ? std::move(text) : "and more: see 'kernlint check'");
-}
-
-double best_ratio(const Architecture& architecture, const CompiledKernel& kernel) {
-  double best = 0;
-  const int largest = std::min(architecture.threads_per_block, kernel.max_threads.value_or(INT32_MAX));
-  for (int threads = largest; threads > 0 && best < 1; threads -= warp_size) {
-    best = std::max(best, compute_occupancy(architecture, kernel.resources, threads, 0).ratio);
-  }
-  return best;
 }
 
 // "18", or "18–40" where the instantiations or cards differ.
@@ -79,7 +72,7 @@ std::optional<Figures> Annotator::figures_of(const Kernel& kernel, const Target&
                  .shared_bytes = compiled.resources.static_shared_bytes,
                  .stack_bytes = compiled.stack_bytes,
                  .spill_bytes = compiled.spill_store_bytes,
-                 .occupancy = best_ratio(target.card.architecture, compiled),
+                 .occupancy = best_occupancy_of(target.card.architecture, compiled),
                  .best_case = true,
                  .approximate = target.approximate || !compiled.final_figures,
                  .edited = edited_.contains(kernel.name)};
@@ -133,7 +126,7 @@ void Annotator::add_variables(const Program& program) {
   std::vector<std::vector<const Kernel*>> users(source.functions.size());
   for (const Kernel& kernel : program.kernels) {
     if (!kernel.source || !kernel.source->function) continue;
-    for (const std::size_t function : reached_from(*kernel.source->function, source))
+    for (const std::size_t function : callees_first(source.functions, *kernel.source->function))
       users[function].push_back(&kernel);
   }
   const auto add = [&](const DeviceVariable& variable, int last_line, const std::vector<std::string>& places) {

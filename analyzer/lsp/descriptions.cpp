@@ -9,6 +9,7 @@
 #include <map>
 
 #include "hardware/occupancy.h"
+#include "model/spelling.h"
 #include "report/wording.h"
 #include "support/text.h"
 
@@ -17,7 +18,8 @@ namespace {
 
 std::string describe_value(const Value& value) {
   if (value.constant) return with_commas(*value.constant);
-  const std::string name = value.text.empty() ? "?" : fmt::format("'{}'", value.text);
+  std::string name = value.text.empty() ? "?" : fmt::format("'{}'", value.text);
+  if (value.multiple_of > 1) name += fmt::format(", a multiple of {}", with_commas(value.multiple_of));
   if (value.at_least && value.at_most) {
     return fmt::format("{} ({} to {})", name, with_commas(*value.at_least), with_commas(*value.at_most));
   }
@@ -50,26 +52,10 @@ std::string describe_measurement(const Measurement& measured) {
   return text;
 }
 
-std::string_view local_place(LocalCause cause) {
-  switch (cause) {
-    case LocalCause::parameter_copy:
-      return "local memory, as a copy of the parameter";
-    case LocalCause::address_escapes:
-      return "local memory, as its address reaches a function that is not inlined";
-    case LocalCause::dynamic_index:
-      return "local memory, as an index depends on run-time data";
-    case LocalCause::loop_not_unrolled:
-      return "local memory, as a loop over it is not unrolled";
-    case LocalCause::other:
-      break;
-  }
-  return "local memory";
-}
-
-std::string_view place_in(const Kernel& kernel, const DeviceVariable& variable, Space owner, bool edited) {
+std::string place_in(const Kernel& kernel, const DeviceVariable& variable, Space owner, bool edited) {
   if (!kernel.compiled || edited) return "registers or local memory: the next compile will tell";
   const auto local = std::ranges::find(kernel.frame.variables, variable.where, &LocalVariable::where);
-  if (local != kernel.frame.variables.end()) return local_place(local->cause);
+  if (local != kernel.frame.variables.end()) return fmt::format("local memory{}", describe_cause(local->cause));
   if (variable.storage == Storage::parameter && owner == Space::global)
     return "constant memory, as a kernel's parameter";
   const bool unexplained = !kernel.frame.unnamed.empty() ||
@@ -108,7 +94,7 @@ std::string describe_outcome(const Launch& launch, const Card& card) {
     parts.emplace_back("no block fits on an SM");
   } else if (occupancy) {
     std::vector<std::string> limiters;
-    for (const Limiter limiter : occupancy->limiters) limiters.emplace_back(limiter_name(limiter));
+    for (const Limiter limiter : occupancy->limiters) limiters.emplace_back(spelling(limiter));
     parts.push_back(
         fmt::format("{} per SM, limited by {}", counted(occupancy->blocks_per_sm, "block"), listed(limiters)));
     parts.push_back(describe_waves(launch.facts, *occupancy, card));
@@ -131,7 +117,7 @@ std::vector<std::string> describe_places(const DeviceVariable& variable, Space o
   if (variable.storage == Storage::global) return {size + "global memory"};
   if (kernels.empty()) return {size + "registers or local memory: no kernel of this unit is known to use it"};
 
-  std::map<std::string_view, std::vector<const Kernel*>> by_place;
+  std::map<std::string, std::vector<const Kernel*>> by_place;
   for (const Kernel* kernel : kernels) {
     by_place[place_in(*kernel, variable, owner, edited_kernels.contains(kernel->name))].push_back(kernel);
   }

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/call_order.h"
 #include "support/fields.h"
 
 namespace kernlint::lsp {
@@ -96,25 +97,14 @@ std::set<std::string> Relocation::edited_kernels(const SourceFacts& present) con
   }
   const auto reaches_edit = [&](const SourceKernel& kernel) {
     if (!kernel.function) return on_device;
-    return llvm::any_of(reached_from(*kernel.function, present), [&](std::size_t i) { return edited.contains(i); });
+    return llvm::any_of(callees_first(present.functions, *kernel.function),
+                        [&](std::size_t i) { return edited.contains(i); });
   };
   std::set<std::string> names;
   for (const SourceKernel& kernel : present.kernels) {
     if (outside_functions || (on_device && reaches_edit(kernel))) names.insert(kernel.name);
   }
   return names;
-}
-
-std::set<std::size_t> reached_from(std::size_t function, const SourceFacts& source) {
-  std::set<std::size_t> reached{function};
-  for (std::vector<std::size_t> open{function}; !open.empty();) {
-    const SourceFunction& caller = source.functions.at(open.back());
-    open.pop_back();
-    for (const std::size_t callee : caller.callees) {
-      if (reached.insert(callee).second) open.push_back(callee);
-    }
-  }
-  return reached;
 }
 
 }  // namespace kernlint::lsp

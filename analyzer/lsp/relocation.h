@@ -34,7 +34,4 @@ class Relocation {
   std::map<std::string, TextDiff> diffs_;
 };
 
-// The function and all that it calls, as indices into SourceFacts::functions.
-std::set<std::size_t> reached_from(std::size_t function, const SourceFacts& source);
-
 }  // namespace kernlint::lsp

@@ -7,27 +7,13 @@
 #include <utility>
 
 #include "support/error.h"
+#include "support/json_depth.h"
 
 namespace kernlint::lsp {
 namespace {
 
 constexpr std::size_t longest_body = std::size_t{128} << 20;
 constexpr std::size_t longest_header = 1024;
-constexpr int deepest_nesting = 128;
-
-// The parser recurses, so the depth is bounded before it starts.
-void check_nesting(llvm::StringRef rest) {
-  int depth = 0;
-  for (bool in_string = false; !rest.empty();) {
-    const std::size_t at = rest.find_first_of(in_string ? "\"\\" : "\"[]{}");
-    if (at == llvm::StringRef::npos) return;
-    const char mark = rest[at];
-    rest = rest.substr(at + (mark == '\\' ? 2 : 1));
-    if (mark == '"') in_string = !in_string;
-    if (mark == ']' || mark == '}') --depth;
-    if ((mark == '[' || mark == '{') && ++depth > deepest_nesting) throw InputError("it nests too deeply");
-  }
-}
 
 }  // namespace
 
@@ -65,7 +51,7 @@ std::optional<std::string> MessageReader::next() {
 }
 
 json::Value parse_message(std::string_view body) {
-  check_nesting(body);
+  check_json_depth(body);
   llvm::Expected<json::Value> value = json::isUTF8(body) ? json::parse(body) : json::parse(json::fixUTF8(body));
   if (!value) throw InputError(llvm::toString(value.takeError()));
   return std::move(*value);

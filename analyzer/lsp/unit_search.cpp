@@ -8,7 +8,7 @@
 
 #include "engine/include_scanner.h"
 #include "project/compile_database.h"
-#include "project/settings_file.h"
+#include "project/settings_finder.h"
 #include "support/codec.h"
 #include "support/digest.h"
 #include "support/error.h"
@@ -109,7 +109,7 @@ SearchResult find_unit(const Setup& setup, const SearchRequest& request, const s
 std::string configuration_stamp(const Setup& setup, const std::string& file) {
   std::vector<std::string> files = setup.question_files;
   const std::string& settings = setup.selection.settings_file;
-  files.push_back(settings.empty() ? find_settings_file(fs::path(file).parent_path()) : settings);
+  files.push_back(settings.empty() ? nearest_settings_file(fs::path(file).parent_path()) : settings);
   files.push_back(database_for(setup, file));
   return identity_of(files);
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <array>
 #include "model/location.h"
 #include "model/occupancy.h"
 
@@ -75,12 +76,14 @@ struct CompiledKernel {
   std::int64_t spill_load_bytes = 0;
   std::optional<int> max_threads;  // from its launch bounds
   std::optional<int> min_blocks;
-  std::optional<int> max_registers;  // from __maxnreg__
+  std::optional<int> max_registers;                    // from __maxnreg__
+  std::optional<std::array<std::int64_t, 3>> cluster;  // from __cluster_dims__
   bool uses_tensor_cores = false;
   bool final_figures = true;  // false where a device link can still change them
   bool in_library = false;    // its line information names a toolkit or system header
   bool ambiguous = false;     // another job's lines are mixed with its own in a log, so its registers may be another's
   bool from_log = false;      // there is no PTX, so frames have no slots
+  bool from_profile = false;  // nor are spills and barriers known
   bool stack_undetermined = false;    // the compiler says that it cannot size the stack
   std::vector<std::string> warnings;  // those of ptxas and nvlink that name it
   std::vector<FunctionFrame> frames;  // its own first; empty where an old log gives only a total

@@ -49,12 +49,18 @@ struct ArgumentField {
   Value value;
 };
 
-struct Argument {
-  std::string text;
-  std::vector<ArgumentField> fields;  // unknown ones too
+// A pointer argument, or a pointer member of a struct argument, to memory of a known kind.
+struct ArgumentPointer {
+  std::int64_t offset = 0;
   MemoryKind memory = MemoryKind::unknown;
   std::optional<std::int64_t> allocation_bytes;
   Location allocated_at;
+};
+
+struct Argument {
+  std::string text;
+  std::vector<ArgumentField> fields;  // unknown ones too
+  std::vector<ArgumentPointer> pointers;
 };
 
 enum class OptInState { unknown, absent, present };

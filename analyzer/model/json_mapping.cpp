@@ -1,42 +1,28 @@
 #include "model/json_mapping.h"
 
 #include <llvm/ADT/StringRef.h>
+#include "support/json_depth.h"
 
 namespace kernlint {
-namespace {
 
-// Copying a value recurses, so its depth is bounded before it is built.
-bool nests_too_deeply(std::string_view text) {
-  constexpr int deepest = 32;
-  int depth = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size() && depth <= deepest; ++i) {
-    if (text[i] == '\\') {
-      ++i;
-    } else if (text[i] == '"') {
-      quoted = !quoted;
-    } else if (!quoted && (text[i] == '[' || text[i] == '{')) {
-      ++depth;
-    } else if (!quoted && (text[i] == ']' || text[i] == '}')) {
-      --depth;
-    }
-  }
-  return depth > deepest;
+std::string cause_of(const Json::exception& error) {
+  return as_utf8(llvm::StringRef(error.what()).split("] ").second.take_front(200));
 }
 
-}  // namespace
-
-Json parse_json_object(std::string_view bytes) {
+Json parse_json(std::string_view bytes) {
   const std::string text = decode_text(bytes);
   if (llvm::StringRef(text).trim().empty()) throw InputError("it is empty");
   if (llvm::StringRef(text).contains("\n<<<<<<< ")) throw InputError("it holds the markers of a merge conflict");
-  if (nests_too_deeply(text)) throw InputError("it nests too deeply");
-  Json json;
+  check_json_depth(text);
   try {
-    json = Json::parse(text);
+    return Json::parse(text);
   } catch (const Json::exception& error) {
-    throw InputError(as_utf8(llvm::StringRef(error.what()).split("] ").second.take_front(200)));
+    throw InputError(cause_of(error));
   }
+}
+
+Json parse_json_object(std::string_view bytes) {
+  Json json = parse_json(bytes);
   if (!json.is_object()) throw InputError("expected a JSON object");
   return json;
 }

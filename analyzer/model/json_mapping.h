@@ -155,7 +155,11 @@ class JsonFields {
   const PathConversion& paths_;
 };
 
-// Throws InputError for all but one JSON object of modest depth, in any encoding that decode_text knows.
+// The library's message, less its error number.
+std::string cause_of(const Json::exception& error);
+
+// Each takes any encoding that decode_text knows, and throws InputError for all but one value of modest depth.
+Json parse_json(std::string_view bytes);
 Json parse_json_object(std::string_view bytes);
 
 // Each item of a top-level list stands on a line of its own, which suits grep and diff.

@@ -17,9 +17,10 @@ namespace kernlint {
 struct HostFrame {
   Location where;  // as the debug information has it, which may be a path of another machine
   std::string function;
-  bool in_library = false;       // a toolkit or system header, or code that nvcc generated
-  std::optional<bool> launches;  // whether a launch is written there; unknown where the file cannot be read
-  std::string code;              // the line's text, likewise
+  bool in_library = false;         // a toolkit or system header, or code that nvcc generated
+  std::optional<bool> launches;    // whether a launch is written there; unknown where the file cannot be read
+  bool in_working_folder = false;  // its file was found there, so it cannot be another of the same name
+  std::string code;                // the line's text, likewise
 };
 
 struct RecordedKernel {
@@ -38,7 +39,6 @@ struct RecordedLaunch {
   std::array<std::int64_t, 3> block{};
   std::int64_t dynamic_shared_bytes = 0;
   bool cooperative = false;
-  bool from_graph = false;
   RecordedResources resources;
   std::int64_t count = 0;  // the failed ones too
   std::int64_t failed = 0;

@@ -37,6 +37,9 @@ struct Kernel {
   std::optional<CompiledKernel> compiled;
   StackFrame frame;
   std::optional<double> gpu_time_share;  // with a profile; 0 when it never ran
+
+  [[nodiscard]] std::string symbol() const;    // the compiler's where there is one; empty where neither side has it
+  [[nodiscard]] std::string identity() const;  // the same in every checkout and build
 };
 
 struct Launch {
@@ -59,6 +62,9 @@ struct Program {
   [[nodiscard]] const Kernel* kernel_of(const Launch& launch) const {
     return launch.kernel ? &kernels[*launch.kernel] : nullptr;
   }
+
+  // Those of all its instantiations, which is what bounds written on it would govern.
+  [[nodiscard]] std::vector<const Launch*> launches_of(const Kernel& kernel) const;
 };
 
 }  // namespace kernlint

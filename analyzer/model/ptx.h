@@ -48,7 +48,6 @@ struct Variable {
   std::string name;
   std::string space;  // "param", "local", "shared", "global", "const"; "reg" for a parameter passed in one
   std::int64_t bytes = 0;
-  std::int64_t alignment = 1;
 };
 
 struct Function {

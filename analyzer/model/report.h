@@ -70,7 +70,7 @@ struct KernelRow {
   std::optional<std::int64_t> stack_bytes;
   std::optional<std::int64_t> spill_store_bytes;
   std::optional<std::int64_t> spill_load_bytes;
-  int barriers = 0;
+  std::optional<int> barriers;
   std::optional<int> max_threads;                // from its launch bounds
   std::map<std::string, double> best_occupancy;  // by card: at the best block size that it allows
   std::vector<VariableRow> local_variables;
@@ -85,7 +85,7 @@ struct MeasurementRow {
   std::optional<double> mean_seconds;
   std::optional<double> max_seconds;
   std::optional<double> achieved_occupancy;
-  double gpu_time_share = 0;
+  std::optional<double> gpu_time_share;
   bool timed_out = false;
   std::string error;
   std::optional<double> local_load_bytes;  // of one launch, from the counters
@@ -135,6 +135,8 @@ struct Change {
   std::string quantity;  // "stack", "spills", "occupancy"; empty for a whole kernel
   std::string before;    // "128 bytes"
   std::string after;
+  std::optional<double> before_value;  // in bytes, or as a ratio
+  std::optional<double> after_value;
 };
 
 // A finding of the baseline that is certainly gone.

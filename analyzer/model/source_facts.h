@@ -34,9 +34,13 @@ struct LaunchBounds {
   Location min_blocks_where;  // the second argument; its length is 0 where a macro hides it
 };
 
-struct KernelParameter {
-  std::string name;
-  bool dereferenced = false;  // a pointer that the kernel certainly reads or writes through
+// A kernel's argument, or a member of one.
+struct ArgumentPart {
+  std::size_t argument = 0;
+  std::int64_t offset = 0;
+  std::string name;  // "image.pixels"
+
+  bool operator==(const ArgumentPart&) const = default;
 };
 
 // One instantiation of a kernel that is defined in this unit.
@@ -48,7 +52,7 @@ struct SourceKernel {
   std::optional<std::size_t> function;  // index into SourceFacts::functions; none in a library
   std::optional<LaunchBounds> bounds;
   std::optional<Location> bounds_insertion;  // where '__launch_bounds__(...) ' can be inserted
-  std::vector<KernelParameter> parameters;
+  std::vector<ArgumentPart> dereferenced;    // the pointers that it certainly reads or writes through
   IndexFacts indexing;
 };
 

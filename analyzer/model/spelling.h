@@ -33,6 +33,17 @@ constexpr auto spellings(BaselineState /*tag*/) {
 constexpr auto spellings(ChangeKind /*tag*/) {
   return std::to_array<std::string_view>({"worse", "added", "better", "removed"});
 }
+constexpr auto spellings(Limiter /*tag*/) {
+  return std::to_array<std::string_view>({"registers", "shared-memory", "warps", "blocks", "barriers"});
+}
+constexpr auto spellings(LocalCause /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"parameter-copy", "address-escapes", "dynamic-index", "loop-not-unrolled", "other"});
+}
+constexpr auto spellings(FramePartKind /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"variable", "parameter-copy", "spills", "printf", "maths-library", "library", "call", "padding", "unexplained"});
+}
 
 template <class Enum>
 std::string_view spelling(Enum value) {

@@ -1,22 +1,26 @@
 #include "model/stack_frame.h"
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 
 #include "support/text.h"
 
 namespace kernlint {
 
-std::string_view cause_name(LocalCause cause) {
-  static constexpr std::array names{"parameter-copy", "address-escapes", "dynamic-index", "loop-not-unrolled", "other"};
-  return names.at(static_cast<std::size_t>(cause));
-}
-
-std::string_view frame_part_name(FramePartKind kind) {
-  static constexpr std::array names{"variable", "parameter-copy", "spills",  "printf",     "maths-library",
-                                    "library",  "call",           "padding", "unexplained"};
-  return names.at(static_cast<std::size_t>(kind));
+std::string_view describe_cause(LocalCause cause) {
+  switch (cause) {
+    case LocalCause::parameter_copy:
+      return ": each thread makes its own copy of this parameter";
+    case LocalCause::address_escapes:
+      return ": its address reaches a function that was not inlined";
+    case LocalCause::dynamic_index:
+      return ": it is indexed at run time";
+    case LocalCause::loop_not_unrolled:
+      return ": a loop over it is not unrolled";
+    case LocalCause::other:
+      break;
+  }
+  return "";
 }
 
 std::string describe_parts(const StackFrame& frame) {

@@ -50,9 +50,8 @@ struct StackFrame {
   std::vector<LocalVariable> unnamed;  // objects of the project's code that no variable is known for, at an access
 };
 
-// As in reports: "dynamic-index", "maths-library".
-std::string_view cause_name(LocalCause cause);
-std::string_view frame_part_name(FramePartKind kind);
+// ": it is indexed at run time", to follow "local memory"; empty for no known cause.
+std::string_view describe_cause(LocalCause cause);
 
 // "'table' 48, spills 16 and padding 8"
 std::string describe_parts(const StackFrame& frame);

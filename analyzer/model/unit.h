@@ -27,6 +27,8 @@ struct GpuCode {
   std::string virtual_architecture;  // "compute_90"
   std::string real_architecture;     // "sm_90", or empty for PTX
 
+  [[nodiscard]] bool is_ptx() const { return real_architecture.empty(); }
+  [[nodiscard]] const std::string& output() const { return is_ptx() ? virtual_architecture : real_architecture; }
   bool operator==(const GpuCode&) const = default;
 };
 

@@ -100,6 +100,7 @@ HostFrame HostFrames::frame_at(const recording::SourceLine& line) {
       .where = {file.path, static_cast<int>(line.line)},
       .function = as_utf8(line.function),
       .in_library = is_library_file(line.file) || line.function.find("__device_stub_") != std::string::npos};
+  frame.in_working_folder = !file.lines.empty() && is_below(file.path, real_path("."));
   if (!frame.in_library) find_launch(file.lines, frame);
   return frame;
 }

@@ -9,7 +9,9 @@
 #include <system_error>
 #include <utility>
 
+#include <set>
 #include "cupti_probe/format/errors.h"
+#include "cupti_probe/format/lines.h"
 #include "cupti_probe/format/profile_file.h"
 #include "cupti_probe/format/recording.h"
 #include "cupti_probe/format/verdict.h"
@@ -155,8 +157,7 @@ class Gatherer {
                           .grid = bounded(key.grid),
                           .block = bounded(key.block),
                           .dynamic_shared_bytes = bounded(key.dynamic_shared),
-                          .cooperative = key.cooperative != 0,
-                          .from_graph = key.graph != 0};
+                          .cooperative = key.cooperative != 0};
     set_measures(row, launch);
     set_failure(process, row, launch);
     profile_.launches.push_back(std::move(launch));
@@ -212,19 +213,24 @@ std::vector<std::string> store_source_lines(const std::string& path) {
   recording::Recording resolved = parse(path, read_file(path));
   SourceLineNotes notes = resolve_source_lines(resolved, path);
   try {
-    // Read again under the lock, since a process that outlived the recorder may have added to it.
+    // Appending keeps what a later probe added to the format, and what a process that outlived the recorder wrote.
     recording::ProfileFile file(real_path(path));
-    recording::Recording current = parse(path, file.read());
     if (file.has_recorder()) throw InputError(fmt::format("'{}' is still being recorded", display_path(path)));
-    for (auto& [build, section] : resolved.sections) {
-      auto& lines = section.all<recording::SourceLine>();
-      if (!lines.empty()) current.sections[build].all<recording::SourceLine>() = std::move(lines);
+    const std::string stored = file.read();
+    if (!stored.starts_with(recording::signature)) {
+      throw InputError(
+          fmt::format("'{}' was saved again in another encoding, and cannot be added to", display_path(path)));
     }
-    // Its damaged lines are gone after this, and it must not come to read as whole.
-    if (current.damaged_lines > 0) {
-      current.sections[recording::new_section_name()].all<recording::Problem>()[0] = {"damaged lines were left out", 1};
+    const std::vector<std::string_view> stored_lines = split_lines(stored);
+    const std::set<std::string_view> known(stored_lines.begin(), stored_lines.end());
+    std::string added = stored.ends_with('\n') ? "" : "\n";
+    for (const auto& [build, section] : resolved.sections) {
+      for (const auto& [id, line] : section.all<recording::SourceLine>()) {
+        const std::string record = recording::write_line(build, id, line);
+        if (!known.contains(split_lines(record).front())) added += record;
+      }
     }
-    file.replace(write_recording(current));
+    file.append(added);
   } catch (const std::system_error& error) {
     throw InputError(fmt::format("cannot write '{}': {}", display_path(path), error.what()));
   }

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include <limits>
 #include "profile/binaries.h"
 #include "support/symbols.h"
 
@@ -29,10 +30,11 @@ struct Wanted {
 
 // The system's and the vendors' libraries, for which nobody has debug information or wants it.
 bool is_foreign(const std::string& path) {
-  constexpr std::array prefixes{"libc.so",  "libc-",     "libstdc++",   "libpthread",  "ld-linux",
-                                "libgomp",  "libffi",    "libpython",   "libcublas",   "libcudnn",
-                                "libcufft", "libcurand", "libcusolver", "libcusparse", "libcutensor",
-                                "libnccl",  "libnpp",    "libnv",       "libtorch",    "libc10"};
+  constexpr std::array prefixes{
+      "libc.so",     "libc-",      "libstdc++", "libpthread", "ld-linux",        "libgomp",      "libffi",
+      "libpython",   "libcublas",  "libcudnn",  "libcufft",   "libcurand",       "libcusolver",  "libcusparse",
+      "libcutensor", "libnccl",    "libnpp",    "libnvidia-", "libnvrtc",        "libnvJitLink", "libnvjpeg",
+      "libnvinfer",  "libnvshmem", "libtorch.", "libtorch_c", "libtorch_python", "libc10"};
   const std::string name = std::filesystem::path(path).filename();
   return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
 }
@@ -53,6 +55,9 @@ std::map<std::string, Wanted> wanted_by_build(const recording::Recording& record
   return builds;
 }
 
+// A record's id is its address times this, plus its depth, so that the profiles of one binary can be joined.
+constexpr Number most_inlined_calls = 256;
+
 // An address with no line gets a record with no file, which shows that it was looked for.
 recording::Table<SourceLine> symbolize(const std::string& binary, const std::set<Number>& addresses) {
   llvm::symbolize::LLVMSymbolizer::Options options;
@@ -61,19 +66,21 @@ recording::Table<SourceLine> symbolize(const std::string& binary, const std::set
   llvm::symbolize::LLVMSymbolizer symbolizer(options);
   recording::Table<SourceLine> lines;
   for (const Number address : addresses) {
-    const std::size_t before = lines.size();
+    if (address >= std::numeric_limits<Number>::max() / most_inlined_calls) continue;
+    const Number first_id = address * most_inlined_calls;
+    Number id = first_id;
     auto frames = symbolizer.symbolizeInlinedCode(
         binary, {static_cast<std::uint64_t>(address), llvm::object::SectionedAddress::UndefSection});
     if (!frames) llvm::consumeError(frames.takeError());
     for (std::uint32_t depth = 0; frames && depth < frames->getNumberOfFrames(); ++depth) {
       const llvm::DILineInfo& frame = frames->getFrame(depth);
-      if (frame.Line == 0 || frame.FileName == llvm::DILineInfo::BadString) continue;
+      if (frame.Line == 0 || frame.FileName == llvm::DILineInfo::BadString || id == first_id + most_inlined_calls)
+        continue;
       const bool named = frame.FunctionName != llvm::DILineInfo::BadString;
-      lines.emplace(lines.size(),
-                    SourceLine{address, std::filesystem::path(frame.FileName).lexically_normal(), frame.Line,
-                               frame.Column, named ? symbol_display_name(frame.FunctionName) : ""});
+      lines.emplace(id++, SourceLine{address, std::filesystem::path(frame.FileName).lexically_normal(), frame.Line,
+                                     frame.Column, named ? symbol_display_name(frame.FunctionName) : ""});
     }
-    if (lines.size() == before) lines.emplace(lines.size(), SourceLine{address});
+    lines.try_emplace(first_id, SourceLine{address});
   }
   return lines;
 }

@@ -5,14 +5,13 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
 
+#include "model/json_mapping.h"
 #include "project/compiler_options.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/text.h"
 
 namespace kernlint {
 namespace fs = std::filesystem;
@@ -41,7 +40,7 @@ bool compiles_cuda(const CompileCommand& command) {
   return language.empty() ? command.named_as.ends_with(".cu") : language == "cu" || language == "cuda";
 }
 
-std::optional<CompileCommand> read_entry(const nlohmann::json& entry, const fs::path& database) {
+std::optional<CompileCommand> read_entry(const Json& entry, const fs::path& database) {
   const auto words = entry.contains("arguments") ? entry.at("arguments").get<std::vector<std::string>>()
                                                  : split_command(entry.at("command").get<std::string>());
   const auto compiler = std::ranges::find_if_not(words, precedes_compiler);
@@ -63,11 +62,6 @@ std::optional<CompileCommand> read_entry(const nlohmann::json& entry, const fs::
     command.compiler = name == *compiler ? name : (fs::path(command.directory) / *compiler).string();
   }
   return command;
-}
-
-// The library's messages start with its own error number.
-std::string cause_of(const nlohmann::json::exception& error) {
-  return llvm::StringRef(error.what()).split("] ").second.str();
 }
 
 std::set<fs::path> subfolders(const fs::path& folder) {
@@ -97,11 +91,11 @@ std::vector<CompileCommand> read_compile_database(std::string_view bytes, const 
   const auto broken = [&](const std::string& cause) {
     return InputError(fmt::format("'{}' is not a compile database: {}", display_path(path), cause));
   };
-  nlohmann::json entries;
+  Json entries;
   try {
-    entries = nlohmann::json::parse(decode_text(bytes));
-  } catch (const nlohmann::json::exception& error) {
-    throw broken(cause_of(error));
+    entries = parse_json(bytes);
+  } catch (const InputError& error) {
+    throw broken(error.what());
   }
   if (!entries.is_array()) throw broken("it is not a list of entries");
 
@@ -109,7 +103,7 @@ std::vector<CompileCommand> read_compile_database(std::string_view bytes, const 
   for (std::size_t i = 0; i < entries.size(); ++i) {
     try {
       if (auto command = read_entry(entries[i], path)) commands.push_back(std::move(*command));
-    } catch (const nlohmann::json::exception& error) {
+    } catch (const Json::exception& error) {
       throw broken(fmt::format("entry {}: {}", i + 1, cause_of(error)));
     } catch (const InputError& error) {
       throw broken(fmt::format("entry {}: {}", i + 1, error.what()));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include "model/nvcc_list.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -194,23 +195,6 @@ std::vector<std::string> split_command(std::string_view command) {
     }
   }
   return words;
-}
-
-std::vector<std::string> split_list(std::string_view list) {
-  std::vector<std::string> items(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < list.size(); ++i) {
-    if (list[i] == '"') quoted = !quoted;
-    if (list.substr(i).starts_with("\\,")) {
-      items.back() += list[++i];
-    } else if (list[i] == ',' && !quoted) {
-      items.emplace_back();
-    } else {
-      items.back() += list[i];
-    }
-  }
-  std::erase(items, "");
-  return items;
 }
 
 std::vector<CompilerOption> read_options(CompilerKind kind, const std::vector<std::string>& words,

@@ -46,9 +46,6 @@ struct CompilerOption {
 // Splits as a POSIX shell does, but expands nothing.
 std::vector<std::string> split_command(std::string_view command);
 
-// nvcc's lists: split at commas that are neither escaped nor inside double quotes.
-std::vector<std::string> split_list(std::string_view list);
-
 // Reads the words that follow the compiler, and the options files that they name, which are found from `directory`.
 // Throws InputError for a missing value or an options file that cannot be read.
 std::vector<CompilerOption> read_options(CompilerKind kind, const std::vector<std::string>& words,

@@ -15,6 +15,7 @@
 #include <set>
 #include <utility>
 
+#include <llvm/ADT/STLExtras.h>
 #include "hardware/cards.h"
 #include "model/glob.h"
 #include "model/spelling.h"
@@ -27,8 +28,6 @@ namespace {
 
 namespace fs = std::filesystem;
 namespace yaml = llvm::yaml;
-
-constexpr std::int64_t size_limit = 1 << 20;
 
 // Keys can be written with underscores too.
 std::string with_dashes(std::string key) {
@@ -65,9 +64,8 @@ class Document {
   [[noreturn]] void refuse_word(const yaml::Node* node, std::string_view kind,
                                 const std::vector<std::string>& known) const {
     const std::string word = text(node);
-    const auto nearest = nearest_word(word, known);
-    refuse(node, fmt::format("unknown {} '{}'; {}", kind, word,
-                             nearest ? fmt::format("did you mean '{}'?", *nearest) : "there are " + listed(known)));
+    refuse(node,
+           fmt::format("unknown {} '{}'; {}", kind, word, suggestion_or("there are " + listed(known), word, known)));
   }
 
   void map(yaml::Node* node, std::string_view kind, const Fields& fields) {
@@ -232,17 +230,19 @@ void read_version(const Document& document, const yaml::Node* node) {
   if (version != "1") document.refuse(node, fmt::format("this kernlint reads version 1, not '{}'", version));
 }
 
-}  // namespace
-
-std::string find_settings_file(const std::string& folder) {
-  for (fs::path at = folder;; at = at.parent_path()) {
-    if (std::error_code ignored; fs::exists(at / ".kernlint.yaml", ignored)) return at / ".kernlint.yaml";
-    if (at == at.parent_path()) return {};
+// YAML takes either for a part of a value, so its own error names something else.
+std::string hint_on_spaces(std::string_view text) {
+  for (const auto [index, line] : llvm::enumerate(split_lines(text))) {
+    const llvm::StringRef code = llvm::StringRef(line).split('#').first.trim(' ');
+    if (code.starts_with('\t') && !code.trim().empty()) {
+      return fmt::format("\n  line {} is indented with a tab, and YAML takes only spaces", index + 1);
+    }
+    if (code.contains("\u00A0")) return fmt::format("\n  line {} holds a no-break space; type a plain one", index + 1);
   }
+  return {};
 }
 
-Settings parse_settings(std::string_view bytes, const std::string& path, const std::vector<Rule>& rules) {
-  const std::string text = decode_text(bytes);
+Settings read_document(const std::string& text, const std::string& path, const std::vector<Rule>& rules) {
   Document document(text, path);
   Settings settings{.file = path};
   const auto each = [](auto& items, auto read_item) {
@@ -262,8 +262,15 @@ Settings parse_settings(std::string_view bytes, const std::string& path, const s
   return settings;
 }
 
-Settings read_settings(const std::string& path, const std::vector<Rule>& rules) {
-  return parse_settings(read_file(path, size_limit), path, rules);
+}  // namespace
+
+Settings parse_settings(std::string_view bytes, const std::string& path, const std::vector<Rule>& rules) {
+  const std::string text = decode_text(bytes);
+  try {
+    return read_document(text, path, rules);
+  } catch (const InputError& error) {
+    throw InputError(error.what() + hint_on_spaces(text));
+  }
 }
 
 bool selects(const Settings& settings, const std::string& file) {

@@ -9,11 +9,7 @@
 
 namespace kernlint {
 
-// The nearest .kernlint.yaml at or above the folder, or an empty path.
-std::string find_settings_file(const std::string& folder);
-
 // Throws InputError with the line, and a suggestion for a misspelt key, rule or threshold.
-Settings read_settings(const std::string& path, const std::vector<Rule>& rules);
 Settings parse_settings(std::string_view bytes, const std::string& path, const std::vector<Rule>& rules);
 
 // Whether the path filters let a file through.

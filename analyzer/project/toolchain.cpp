@@ -37,16 +37,21 @@ std::string usual_nvcc() {
 }
 
 std::string ask(const std::vector<std::string>& command) {
-  const ProcessResult result =
-      run_process({.arguments = command,
-                   .environment = {{"NVCC_PREPEND_FLAGS", std::nullopt}, {"NVCC_APPEND_FLAGS", std::nullopt}},
-                   .deadline = std::chrono::seconds(120)});
-  const llvm::StringRef complaint = llvm::StringRef(result.errors).trim();
-  if (!result.succeeded()) {
-    throw InputError(fmt::format("'{}' does not work: {}{}", command.front(), result.failure,
-                                 complaint.substr(complaint.rfind('\n') + 1).str()));
+  const ScratchFolder scratch;
+  const ProcessResult result = run_process({.arguments = command,
+                                            .environment = {{"NVCC_PREPEND_FLAGS", std::nullopt},
+                                                            {"NVCC_APPEND_FLAGS", std::nullopt},
+                                                            {"TMPDIR", scratch.path()}},
+                                            .deadline = std::chrono::seconds(120)});
+  if (result.succeeded()) return result.output + result.errors;
+  // nvcc would only say that it could not preprocess.
+  if (std::error_code ignored; fs::space(scratch.path(), ignored).available == 0) {
+    throw InputError(fmt::format("there is no space left in '{}'; TMPDIR names another folder for temporary files",
+                                 scratch.path().parent_path().string()));
   }
-  return result.output + result.errors;
+  const llvm::StringRef complaint = llvm::StringRef(result.errors).trim();
+  throw InputError(fmt::format("'{}' does not work: {}{}", command.front(), result.failure,
+                               complaint.substr(complaint.rfind('\n') + 1).str()));
 }
 
 std::string first_program(const std::string& name, const std::vector<std::string>& folders) {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "model/nvcc_list.h"
 #include "project/compiler_options.h"
 #include "project/gpu_code.h"
 #include "support/error.h"

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/call_order.h"
 #include "model/spelling.h"
 #include "report/escaping.h"
 #include "report/json_values.h"
@@ -39,15 +40,7 @@ std::set<std::string> kernels_reaching(const CodeMap& map, const FunctionRow& fu
   return found == map.reached_by.end() ? std::set<std::string>() : found->second;
 }
 
-std::string some_of(const std::set<std::string>& names) {
-  constexpr std::size_t most = 6;
-  std::vector<std::string> shown(names.begin(), names.end());
-  if (shown.size() > most + 1) {
-    shown.resize(most);
-    shown.push_back(fmt::format("{} more", names.size() - most));
-  }
-  return listed(shown);
-}
+std::string first_few(const std::set<std::string>& names) { return some_of({names.begin(), names.end()}, 6); }
 
 // A function as it is written, with all its instantiations.
 struct Definition {
@@ -78,12 +71,12 @@ std::map<Location, Definition> definitions_of(const CodeMap& map, const Report& 
 }
 
 std::string describe_definition(const Definition& definition) {
-  std::string text = fmt::format("{:<12} {}", spelling(definition.space), some_of(definition.names));
+  std::string text = fmt::format("{:<12} {}", spelling(definition.space), first_few(definition.names));
   if (definition.space == Space::global) {
-    return text +
-           (definition.launched_at.empty() ? ": no launch found" : ": launched at " + some_of(definition.launched_at));
+    return text + (definition.launched_at.empty() ? ": no launch found"
+                                                  : ": launched at " + first_few(definition.launched_at));
   }
-  if (!definition.reached_by.empty()) return text + ": reached from " + some_of(definition.reached_by);
+  if (!definition.reached_by.empty()) return text + ": reached from " + first_few(definition.reached_by);
   return definition.space == Space::device ? text + ": no kernel found that calls it" : text;
 }
 
@@ -131,16 +124,10 @@ OutputJson placed(OutputJson record, const Location& where) {
 
 void CodeMap::add(const Program& program) {
   const std::vector<SourceFunction>& functions = program.source.functions;
-  for (const SourceFunction& kernel : functions) {
+  for (const auto [index, kernel] : llvm::enumerate(functions)) {
     if (kernel.space != Space::global) continue;
-    std::set<std::size_t> seen;
-    for (std::vector<std::size_t> pending = kernel.callees; !pending.empty();) {
-      const std::size_t index = pending.back();
-      pending.pop_back();
-      const SourceFunction& callee = functions.at(index);
-      if (callee.space == Space::global || !seen.insert(index).second) continue;
-      reached_by[{callee.where, callee.name}].insert(kernel.name);
-      llvm::append_range(pending, callee.callees);
+    for (const std::size_t callee : callees_first(functions, index)) {
+      if (callee != index) reached_by[{functions[callee].where, functions[callee].name}].insert(kernel.name);
     }
   }
   for (const Crossing& crossing : program.flow.crossings) {

@@ -54,6 +54,10 @@ std::string github_report(const Report& report, const Presentation& presentation
     text += annotation(report, finding.severity, finding.where, "kernlint " + finding.rule,
                        describe_in_full(report, finding));
   }
+  // The runner also takes "##[...]" anywhere in a line for a command.
+  for (const Detail& detail : closing_details(report)) {
+    text += fmt::format("kernlint: {}: {}\n", detail.label, escaped(detail.text, "#"));
+  }
   return text + "kernlint: " + headline(report) + "\n";
 }
 

@@ -45,7 +45,7 @@ class Curves {
                 std::int64_t dynamic_bytes) {
     if (!kernel.registers || !architectures_.contains(device)) return nullptr;
     const Architecture& architecture = architectures_.at(device);
-    const KernelResources resources{*kernel.registers, kernel.shared_bytes.value_or(0), kernel.barriers};
+    const KernelResources resources{*kernel.registers, kernel.shared_bytes.value_or(0), kernel.barriers.value_or(0)};
     const int most =
         std::clamp(kernel.max_threads.value_or(architecture.threads_per_block), 1, architecture.threads_per_block);
     const auto [entry, added] = known_.try_emplace(

@@ -17,13 +17,6 @@ namespace {
 
 constexpr int schema = 1;
 
-template <auto Last, class Name>
-auto names_up_to(Name name) {
-  std::array<std::string_view, static_cast<std::size_t>(Last) + 1> names;
-  for (std::size_t i = 0; i < names.size(); ++i) names[i] = name(static_cast<decltype(Last)>(i));
-  return names;
-}
-
 void map_place(JsonFields& fields, Location& where) {
   fields.path("file", where.file);
   fields.or_null("line", where.line);
@@ -36,10 +29,6 @@ void map_place(JsonFields& fields, Location& where) {
 
 // These are found by argument-dependent lookup, which does not see into an unnamed namespace.
 // NOLINTBEGIN(misc-use-anonymous-namespace)
-static auto spellings(Limiter /*tag*/) { return names_up_to<Limiter::barriers>(limiter_name); }
-static auto spellings(LocalCause /*tag*/) { return names_up_to<LocalCause::other>(cause_name); }
-static auto spellings(FramePartKind /*tag*/) { return names_up_to<FramePartKind::unexplained>(frame_part_name); }
-
 static void map_fields(JsonFields& fields, FileRow& row) {
   fields.path("path", row.path);
   fields.required("status", row.status);
@@ -220,6 +209,8 @@ static void map_fields(JsonFields& fields, Change& change) {
   fields.or_null("quantity", change.quantity);
   fields.or_null("before", change.before);
   fields.or_null("after", change.after);
+  fields("before_value", change.before_value);
+  fields("after_value", change.after_value);
 }
 
 static void map_fields(JsonFields& fields, FixedFinding& fixed) {

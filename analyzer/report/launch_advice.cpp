@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "model/spelling.h"
 #include "report/escaping.h"
 #include "report/json_values.h"
 #include "report/wording.h"
@@ -45,7 +46,7 @@ std::string describe_room(const std::vector<BlockLimit>& limits) {
   std::vector<std::string> parts;
   parts.reserve(limits.size());
   for (const BlockLimit& limit : limits)
-    parts.push_back(fmt::format("{} by {}", limit.blocks, limiter_name(limit.limiter)));
+    parts.push_back(fmt::format("{} by {}", limit.blocks, spelling(limit.limiter)));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
@@ -99,7 +100,7 @@ OutputJson answer_json(const LaunchAdvice& advice) {
   const LaunchQuestion& question = advice.question;
   const KernelResources& resources = question.needs.resources;
   OutputJson limiters = OutputJson::array();
-  for (const Limiter limiter : advice.occupancy.limiters) limiters.push_back(limiter_name(limiter));
+  for (const Limiter limiter : advice.occupancy.limiters) limiters.push_back(spelling(limiter));
   OutputJson answer = {{"device", question.card.id},
                        {"kernel", question.kernel.empty() ? OutputJson() : OutputJson(question.kernel)},
                        {"registers", resources.registers > 0 ? OutputJson(resources.registers) : OutputJson()},

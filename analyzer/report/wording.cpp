@@ -17,12 +17,9 @@
 namespace kernlint {
 namespace {
 
-// "'a', 'b', 'c' and 4 more"
-std::string some_of(const std::vector<std::string>& names, std::size_t most) {
-  std::vector<std::string> shown;
-  for (std::size_t i = 0; i < std::min(most, names.size()); ++i) shown.push_back("'" + short_name(names[i]) + "'");
-  if (names.size() > most) shown.push_back(fmt::format("{} more", names.size() - most));
-  return listed(shown);
+std::string some_kernels(std::vector<std::string> names, std::size_t most) {
+  for (std::string& name : names) name = fmt::format("'{}'", short_name(name));
+  return some_of(std::move(names), most);
 }
 
 std::string describe_kernels(const std::vector<std::string>& names) {
@@ -30,7 +27,7 @@ std::string describe_kernels(const std::vector<std::string>& names) {
   const bool too_long = short_name(names.front()) != names.front();
   return too_long && first == without_template_arguments(names.back())
              ? fmt::format("{} of '{}'", counted(std::ssize(names), "instantiation"), first)
-             : some_of(names, 4);
+             : some_kernels(names, 4);
 }
 
 bool has_several_cards(const Report& report) {
@@ -135,7 +132,7 @@ void add_profile(const Report& report, std::vector<Detail>& details) {
     costliest.push_back(fmt::format("'{}' {}", short_name(ranked[i].second), describe_share(-ranked[i].first)));
   }
   if (!costliest.empty()) details.push_back({"GPU time", listed(costliest)});
-  if (!idle.empty()) details.push_back({"never ran", some_of(idle, 8)});
+  if (!idle.empty()) details.push_back({"never ran", some_kernels(idle, 8)});
 }
 
 void add_baseline(const Comparison& comparison, const Summary& summary, std::vector<Detail>& details) {
@@ -167,7 +164,7 @@ Summary summarise(const Report& report) {
 
   std::map<std::pair<std::string_view, std::string_view>, bool> kernels;
   for (const KernelRow& kernel : report.kernels) {
-    if (!kernel.in_library) kernels[{kernel.where.file, kernel.identity}] |= kernel.where.line > 0;
+    if (!kernel.in_library) kernels[{kernel.where.file, kernel.identity}] |= kernel.has_source;
   }
   summary.kernels = std::ssize(kernels);
   summary.kernels_with_source = std::ranges::count_if(kernels, [](const auto& entry) { return entry.second; });
@@ -288,7 +285,7 @@ std::string describe_change(const Change& change) {
 std::string describe_fixed(const FixedFinding& fixed) {
   std::string text = fixed.rule;
   if (!fixed.subject.empty()) text += fmt::format(" for '{}'", fixed.subject);
-  if (!fixed.kernels.empty()) text += " in " + some_of(fixed.kernels, 2);
+  if (!fixed.kernels.empty()) text += " in " + some_kernels(fixed.kernels, 2);
   if (!fixed.file.empty()) text += fmt::format(" ({})", display_path(fixed.file));
   return text;
 }

@@ -93,7 +93,7 @@ std::vector<VariableChange> Bodies::find_changes(const clang::VarDecl& variable,
   std::vector<VariableChange> changes;
   for (const clang::Expr* reference : body.references_to(&variable)) {
     if (const auto* lambda = llvm::dyn_cast_or_null<clang::LambdaExpr>(body.parent_of(*reference))) {
-      if (llvm::any_of(call_operators_of(*lambda), changes_it)) changes.push_back({reference, false});
+      if (llvm::any_of(call_operators(*lambda->getLambdaClass()), changes_it)) changes.push_back({reference, false});
     } else if (const auto change = change_at(*reference, body)) {
       changes.push_back(*change);
     }
@@ -103,12 +103,6 @@ std::vector<VariableChange> Bodies::find_changes(const clang::VarDecl& variable,
 
 const clang::FunctionDecl* owner_of(const clang::VarDecl& variable) {
   return llvm::dyn_cast_or_null<clang::FunctionDecl>(variable.getParentFunctionOrMethod());
-}
-
-const clang::VarDecl* variable_named_by(const clang::Expr* expression) {
-  const auto* reference =
-      expression == nullptr ? nullptr : dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts());
-  return reference == nullptr ? nullptr : dyn_cast<clang::VarDecl>(reference->getDecl());
 }
 
 }  // namespace kernlint

@@ -58,7 +58,4 @@ class Bodies {
 };
 
 const clang::FunctionDecl* owner_of(const clang::VarDecl& variable);
-// The variable that the expression names, parentheses and implicit conversions aside.
-const clang::VarDecl* variable_named_by(const clang::Expr* expression);
-
 }  // namespace kernlint

@@ -18,6 +18,7 @@ class UseCollector {
   void visit(const clang::Stmt& statement) {
     if (llvm::isa<clang::ConstantExpr>(statement)) return;  // worked out by the compiler
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(&statement)) return visit_variables(*declarations);
+    if (const auto* block = dyn_cast<clang::CompoundStmt>(&statement)) return visit_block(*block);
     const clang::Stmt* callee_name = nullptr;
     if (const auto call = parts_of_call(statement); call && !llvm::isa<clang::CUDAKernelCallExpr>(statement)) {
       add(call->callee, llvm::cast<clang::Expr>(statement), true);
@@ -40,6 +41,26 @@ class UseCollector {
 
  private:
   static bool is_name(const clang::Expr& callee) { return llvm::isa<clang::DeclRefExpr>(callee.IgnoreImpCasts()); }
+
+  [[nodiscard]] bool always_returns(const clang::Stmt* statement) const {
+    if (const auto* block = llvm::dyn_cast_or_null<clang::CompoundStmt>(statement))
+      return always_returns(block->body_back());
+    if (const auto* branch = llvm::dyn_cast_or_null<clang::IfStmt>(statement)) {
+      const auto holds = integer_constant(branch->getCond(), context_);
+      return holds && always_returns(*holds != 0 ? branch->getThen() : branch->getElse());
+    }
+    return llvm::isa_and_present<clang::ReturnStmt>(statement);
+  }
+
+  void visit_block(const clang::CompoundStmt& block) {
+    const bool entered = runs_;
+    for (const clang::Stmt* part : block.body()) {
+      if (llvm::isa<clang::LabelStmt, clang::SwitchCase>(part)) runs_ = entered;
+      visit(*part);
+      runs_ = runs_ && !always_returns(part);
+    }
+    runs_ = entered;
+  }
 
   void visit_variables(const clang::DeclStmt& declarations) {
     for (const clang::Decl* declaration : declarations.decls()) {

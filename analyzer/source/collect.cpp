@@ -110,9 +110,6 @@ class Collector {
                            .where = unit_.locate(kernel.getLocation()),
                            .in_library = unit_.in_library(kernel.getLocation()),
                            .bounds = bounds_of(unit_, kernel)};
-    for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
-      described.parameters.push_back({parameter->getNameAsString()});
-    }
     const auto place = places_.find(&kernel);
     if (place == places_.end()) return described;
     described.function = place->second;

@@ -160,7 +160,7 @@ bool names_dependent_constant(const clang::Stmt& code, const SideDependence& dep
 bool may_give_a_size(const FunctionDecl& function) {
   const clang::QualType result = function.getReturnType();
   const clang::RecordDecl* record = result->getAsRecordDecl();
-  return result->isIntegralOrEnumerationType() || (record != nullptr && plain_name(*record) == "dim3");
+  return result->isIntegralOrEnumerationType() || (record != nullptr && plain_name(record) == "dim3");
 }
 
 }  // namespace

@@ -27,6 +27,9 @@ const clang::Stmt* ruled_out_branch_of(const clang::Stmt& statement, const clang
     if (const auto holds = integer_constant(choice->getCond(), context)) {
       return *holds != 0 ? choice->getFalseExpr() : choice->getTrueExpr();
     }
+  } else if (const auto* logical = dyn_cast<clang::BinaryOperator>(&statement); logical && logical->isLogicalOp()) {
+    const auto holds = integer_constant(logical->getLHS(), context);
+    if (holds && (*holds != 0) == (logical->getOpcode() == clang::BO_LOr)) return logical->getRHS();
   }
   return nullptr;
 }
@@ -70,7 +73,7 @@ bool is_loop(const clang::Stmt& statement) {
 const clang::FunctionDecl* definition_of(const clang::FunctionDecl* function) {
   const clang::FunctionDecl* definition = nullptr;
   if (function == nullptr || function->getBody(definition) == nullptr) return nullptr;
-  return definition->isInvalidDecl() ? nullptr : definition;
+  return definition->isInvalidDecl() || definition->isDependentContext() ? nullptr : definition;
 }
 
 std::optional<CallParts> parts_of_call(const clang::Stmt& statement) {
@@ -89,14 +92,21 @@ std::optional<CallParts> parts_of_call(const clang::Stmt& statement) {
   return parts;
 }
 
-std::vector<const clang::FunctionDecl*> call_operators_of(const clang::LambdaExpr& lambda) {
-  const clang::FunctionTemplateDecl* generic = lambda.getDependentCallOperator();
-  if (generic == nullptr) return {lambda.getCallOperator()};
+std::vector<const clang::FunctionDecl*> call_operators(const clang::CXXRecordDecl& closure) {
+  if (!closure.isLambda() || closure.isInvalidDecl()) return {};
+  const clang::FunctionTemplateDecl* generic = closure.getDependentLambdaCallOperator();
+  if (generic == nullptr) return {closure.getLambdaCallOperator()};
   return {generic->spec_begin(), generic->spec_end()};
 }
 
-llvm::StringRef plain_name(const clang::NamedDecl& declaration) {
-  return declaration.getIdentifier() == nullptr ? "" : declaration.getName();
+llvm::StringRef plain_name(const clang::NamedDecl* declaration) {
+  return declaration != nullptr && declaration->getIdentifier() != nullptr ? declaration->getName() : "";
+}
+
+const clang::VarDecl* variable_named_by(const clang::Expr* expression) {
+  const auto* reference =
+      expression == nullptr ? nullptr : dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts());
+  return reference == nullptr ? nullptr : dyn_cast<clang::VarDecl>(reference->getDecl());
 }
 
 }  // namespace kernlint

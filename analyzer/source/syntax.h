@@ -15,7 +15,7 @@ using StatementVisitor = llvm::function_ref<void(const clang::Stmt&)>;
 
 std::optional<std::int64_t> integer_constant(const clang::Expr* expression, const clang::ASTContext& context);
 
-// Of an `if` or a `?:` whose condition is a constant.
+// Of an `if`, `?:`, `&&` or `||` whose condition is a constant.
 const clang::Stmt* ruled_out_branch_of(const clang::Stmt& statement, const clang::ASTContext& context);
 
 // The parts of a statement that can run: not a lambda's body, an operand of sizeof, or a branch that a constant
@@ -39,10 +39,13 @@ struct CallParts {
 };
 std::optional<CallParts> parts_of_call(const clang::Stmt& statement);
 
-// The call operator, or each instantiation of a generic lambda's.
-std::vector<const clang::FunctionDecl*> call_operators_of(const clang::LambdaExpr& lambda);
+// A closure's call operator, or each instantiation of a generic lambda's.
+std::vector<const clang::FunctionDecl*> call_operators(const clang::CXXRecordDecl& closure);
 
-// Empty for an operator, a constructor and the like.
-llvm::StringRef plain_name(const clang::NamedDecl& declaration);
+// Empty for none, and for an operator, a constructor and the like.
+llvm::StringRef plain_name(const clang::NamedDecl* declaration);
+
+// The variable that the expression names, parentheses and implicit conversions aside.
+const clang::VarDecl* variable_named_by(const clang::Expr* expression);
 
 }  // namespace kernlint

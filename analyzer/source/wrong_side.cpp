@@ -16,12 +16,12 @@ using clang::FunctionDecl;
 
 // nvcc has device versions of these, though no declaration that Clang keeps says so.
 bool is_built_in(const FunctionDecl& function) {
-  const llvm::StringRef name = plain_name(function);
+  const llvm::StringRef name = plain_name(&function);
   if (function.getBuiltinID() != 0 || name.starts_with("__") || function.getDeclName().isAnyOperatorNewOrDelete()) {
     return true;
   }
   if (const auto* method = llvm::dyn_cast<clang::CXXMethodDecl>(&function)) {
-    return plain_name(*method->getParent()) == "initializer_list";
+    return plain_name(method->getParent()) == "initializer_list";
   }
   if (!function.isInStdNamespace() || name.empty() || name == "min" || name == "max") return false;
   if (name == "move" || name == "forward" || name == "begin" || name == "end") return true;

@@ -168,8 +168,7 @@ void Cache::store(const std::string& key, const std::string& value, const CacheI
   compress(entry);
   const std::string body = encode(entry);
   try {
-    std::error_code shown_by_the_write;
-    fs::create_directories(folder_, shown_by_the_write);
+    make_folders(folder_);
     write_file_atomically(folder_ / digest(key), digest(body) + body);
     grew_ = true;
   } catch (const InputError& error) {

@@ -66,6 +66,12 @@ void write_file_atomically(const fs::path& path, std::string_view bytes) {
   }
 }
 
+void make_folders(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) fail("make", path, error.value());
+}
+
 std::string real_path(const fs::path& path, const fs::path& base) {
   std::error_code error;
   const fs::path absolute = fs::absolute(base / path, error);

@@ -15,6 +15,9 @@ std::string read_file(const std::filesystem::path& path, std::int64_t limit = de
 // Readers see the old content or the new, never a part. Keeps the file's mode and follows a symbolic link.
 void write_file_atomically(const std::filesystem::path& path, std::string_view bytes);
 
+// With any parents that are missing. Throws InputError with the cause.
+void make_folders(const std::filesystem::path& path);
+
 // Absolute, with symbolic links resolved as far as the path exists. A relative path starts at `base`.
 std::string real_path(const std::filesystem::path& path, const std::filesystem::path& base = {});
 

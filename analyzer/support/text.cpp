@@ -100,6 +100,14 @@ std::string listed(const std::vector<std::string>& items) {
   return text;
 }
 
+std::string some_of(std::vector<std::string> items, std::size_t most) {
+  if (const std::size_t count = items.size(); count > most + 1) {
+    items.resize(most);
+    items.push_back(fmt::format("{} more", count - most));
+  }
+  return listed(items);
+}
+
 std::optional<std::string> nearest_word(std::string_view word, const std::vector<std::string>& candidates) {
   std::optional<std::string> nearest;
   unsigned least = static_cast<unsigned>(std::clamp<std::size_t>(word.size() / 3, 2, 6)) + 1;
@@ -111,6 +119,12 @@ std::optional<std::string> nearest_word(std::string_view word, const std::vector
     }
   }
   return nearest;
+}
+
+std::string suggestion_or(std::string_view otherwise, std::string_view word,
+                          const std::vector<std::string>& candidates) {
+  const auto nearest = nearest_word(word, candidates);
+  return nearest ? fmt::format("did you mean '{}'?", *nearest) : std::string(otherwise);
 }
 
 }  // namespace kernlint

@@ -15,10 +15,9 @@ namespace kernlint::recording {
 namespace {
 
 std::string_view take_line(std::string_view& text) {
-  std::string_view line = text.substr(0, text.find('\n'));
+  const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(text.size(), line.size() + 1));
-  if (line.ends_with('\r')) line.remove_suffix(1);
-  return line;
+  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
 }
 
 void check_first_line(std::string_view line) {

@@ -66,6 +66,9 @@ int open_profile(const std::string& path, const std::string& lines) {
   try {
     ProfileFile file(path, ProfileFile::Missing::create);
     const bool first = !file.has_recorder();
+    if (const std::string old = first ? file.read() : ""; !old.empty() && !old.starts_with(signature)) {
+      throw RecordError("will not write over '" + path + "', which is not a profile");
+    }
     if (first) file.clear();
     file.append(first ? first_line() + lines : lines);
     return file.announce_recorder();

@@ -65,7 +65,7 @@ TEST(PtxReader, ReadsDeclarations) {
   EXPECT_EQ(module.variables.at(1).space, "shared");
   const ptx::Function& kernel = module.functions[2];
   EXPECT_TRUE(kernel.entry);
-  EXPECT_EQ(kernel.parameters.at(0).alignment, 8);
+  EXPECT_EQ(kernel.parameters.at(0).bytes, 8);
   EXPECT_EQ(kernel.parameters.at(0).space, "param");
   EXPECT_EQ(kernel.parameters.at(1).bytes, 24);
   EXPECT_THAT(kernel.directives.at("maxntid"), ElementsAre(256, 1, 1));

@@ -35,11 +35,13 @@ class Gate(RepositoryTest):
 
     def test_a_larger_array_fails_with_before_and_after(self):
         self.write("src/histogram.cu", histogram(bins=64))
-        reports = ("--report", "markdown=changes.md", "--report", "sarif=gate.sarif")
+        reports = ("--report", "markdown=changes.md", "--report", "sarif=gate.sarif", "--report", "json=gate.json")
         text = self.kernlint("check", "src", "--baseline", "baseline.json", *reports, status=1).stdout
         self.assertRegex(text, r"histogram.cu:3:\d+: error: .*stack 128 bytes -> 256 bytes.*\[resource-regression\]")
         self.assertNotIn("[local-memory]", text)
         self.assertIn("| stack | 128 bytes | 256 bytes |", (self.folder / "changes.md").read_text())
+        changes = json.loads((self.folder / "gate.json").read_text())["baseline"]["changes"]
+        self.assertEqual([(c["quantity"], c["before_value"], c["after_value"]) for c in changes], [("stack", 128, 256)])
         results = json.loads((self.folder / "gate.sarif").read_text())["runs"][0]["results"]
         self.assertEqual(
             {result["ruleId"]: result["baselineState"] for result in results},

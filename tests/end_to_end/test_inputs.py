@@ -50,6 +50,15 @@ class Databases(ScratchTest):
         report = self.report(status=1)
         self.assertEqual([kernel["arch"] for kernel in report["kernels"]], ["sm_86"])
 
+    def test_a_card_is_judged_with_the_commands_that_serve_it(self):
+        self.write("a.cu", CLEAN)
+        commands = [f"nvcc -gencode arch=compute_{number},code=sm_{number} -c a.cu" for number in (80, 90)]
+        entries = [{"directory": ".", "file": "a.cu", "command": command} for command in commands]
+        self.write("compile_commands.json", json.dumps(entries))
+        report = self.report("--device", "a100", "--device", "h100")
+        self.assertEqual({k["arch"]: k["devices"] for k in report["kernels"]}, {"sm_80": ["a100"], "sm_90": ["h100"]})
+        self.assertEqual(alarms(self.report("--device", "t4", status=1)), {("missing-architecture", 1)})
+
     def test_clang_entries_use_clang(self):
         clang = shutil.which("clang++-22") or shutil.which("clang++")
         self.write("a.cu", "#ifndef __clang__\n#error not Clang\n#endif\n" + FLAWED)
@@ -109,6 +118,24 @@ class BadInput(ScratchTest):
         os.truncate(self.write("huge.cu", ""), 65 << 20)
         self.assertIn("64 MiB", self.report("huge.cu", status=2)["files"][0]["reason"])
 
+    def test_a_utf16_source_is_refused_with_the_cause(self):
+        self.write("wide.cu", CLEAN.encode("utf-16"))
+        self.assertIn("UTF-16", self.report("wide.cu", status=2)["files"][0]["reason"])
+
+    def test_code_that_nests_too_deeply_is_partial(self):
+        self.write("deep.cu", CLEAN.replace("256", "(" * 3000 + "256" + ")" * 3000))
+        self.write("good.cu", FLAWED)
+        report = self.report(status=1)
+        self.assertEqual(statuses(report), {"deep.cu": "partial", "good.cu": "complete"})
+        self.assertIn("nesting", report["files"][0]["reason"])
+
+    def test_json_that_nests_too_deeply_is_refused(self):
+        entry = '[{"directory": ".", "file": "a.cu", "command": "nvcc -c a.cu", "more": %s}]'
+        self.write("deep.json", entry % ("[" * 500_000 + "]" * 500_000))
+        for arguments in (["compile-db", "-o", "out", "-p"], ["check", "-p"], ["check", "--baseline"], ["merge"]):
+            with self.subTest(arguments):
+                self.assertIn("nests too deeply", self.kernlint(*arguments, "deep.json", status=2).stderr)
+
 
 class FilesAsPeopleSaveThem(ScratchTest):
     def test_encodings_and_line_ends(self):
@@ -117,6 +144,10 @@ class FilesAsPeopleSaveThem(ScratchTest):
         self.write("mark.cu", text.encode("utf-8-sig"))
         self.write("latin.cu", text.encode("latin-1"))
         self.assert_each_is_flawed(self.report(status=1), 3)
+
+    def test_a_file_that_includes_itself(self):
+        self.write("a.cu", "#ifdef AGAIN\n" + CLEAN + "#else\n#define AGAIN\n#include __FILE__\n#endif\n")
+        self.assertEqual([kernel["name"] for kernel in self.report("a.cu")["kernels"]], ["clear"])
 
     def test_awkward_paths_never_reach_a_shell(self):
         for folder in ("é 'a' \"b\"", "$(touch expanded) `touch expanded`"):

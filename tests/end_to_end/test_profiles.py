@@ -1,5 +1,7 @@
 """`check --profile`, on profiles that were recorded on a GPU."""
 
+import re
+
 from harness import ROOT, ScratchTest, main, needs
 
 PROFILES = ROOT / "tests/data/profiles"
@@ -29,6 +31,7 @@ class WithoutSources(ScratchTest):
         report = self.report("--profile", PROFILES / "torch.profile")
         self.assertEqual(len(report["kernels"]), 21)
         self.assertEqual(sum(launch["measured"]["count"] for launch in report["launches"]), 408)
+        self.assertEqual({kernel["spill_store_bytes"] for kernel in report["kernels"]}, {None})
         self.assertTrue(any("splitKreduce_kernel" in kernel["name"] for kernel in report["kernels"]))
 
     def test_a_killed_program_is_partial_but_usable(self):
@@ -62,9 +65,17 @@ class WithSources(ScratchTest):
         self.assertEqual(lines(report, "launch-failed"), REFUSED_LINES)
         self.assertIn("ambiguous", " ".join(self.report(SLOW, "--profile", "slow.profile")["remarks"]))
 
+    def test_a_copy_of_the_source_with_the_same_name_takes_no_launches(self):
+        for folder in ("recorded", "copy"):
+            self.write(f"{folder}/limits.cu", LIMITS.read_bytes())
+        recorded = (PROFILES / "limits.profile").read_text()
+        self.write("limits.profile", re.sub(r"file=\S*/limits.cu", f"file={self.folder}/recorded/limits.cu", recorded))
+        report = self.report("recorded", "copy", "--profile", "limits.profile", status=1)
+        self.assertEqual({each["file"] for each in findings(report, "launch-failed")}, {"recorded/limits.cu"})
+
     def test_profiles_add_up(self):
         again = self.write("again.profile", (PROFILES / "slow.profile").read_bytes())
-        report = self.report(SLOW, "--profile", PROFILES / "slow.profile", "--profile", again)
+        report = self.report(SLOW, "--profile", PROFILES / "slow.profile", "--profile", again, "--profile", again)
         self.assertEqual([launch["measured"]["count"] for launch in measured(report)], [2, 2])
 
 

@@ -62,6 +62,32 @@ class Launches(RecordTest):
         self.assertRegex("\n".join(self.read()["remarks"]),
                          rf"(?s)(?=.*fake_program.cpp:{line_of('allocation')} failed.*2 GiB)(?=.*peaked at 3 MiB)")
 
+    def test_profiles_of_one_binary_keep_their_lines_when_joined(self):
+        program = shutil.copy(PROGRAM, self.folder / "program")
+        joined = b""
+        for scenario in ("plain", "graph"):
+            self.record(program, scenario, recorder=(KERNLINT, "record"))
+            joined += (self.folder / "run.profile").read_bytes()
+        os.remove(program)
+        self.write("run.profile", joined)
+        self.assertLessEqual({line_of("first"), line_of("second"), line_of("captured")}, self.read()["measured"].keys())
+
+    def test_resolving_keeps_what_a_later_probe_adds(self):
+        self.record(PROGRAM, "plain")
+        profile = self.folder / "run.profile"
+        recorded = self.write("run.profile", profile.read_text() + "joules in=card id=1 total=7 ;\n").read_text()
+        self.kernlint("record", "--resolve", profile)
+        resolved = profile.read_text()
+        self.assertRegex(resolved.removeprefix(recorded), r"\A(source .*\n)+\Z")
+        self.kernlint("record", "--resolve", profile)
+        self.assertEqual(profile.read_text(), resolved)
+        self.assertIn("one finished profile", self.kernlint("record", "--resolve", profile, "other", status=2).stderr)
+
+    def test_a_file_that_is_no_profile_is_not_written_over(self):
+        script = self.write("run.profile", "echo hello\n")
+        self.assertIn("not a profile", self.record("sh", script, status=2).stderr)
+        self.assertEqual(script.read_text(), "echo hello\n")
+
     def test_recorders_that_run_together_share_the_profile(self):
         command = [RECORDER, "-o", "run.profile", "--", "sh", "-c", f"echo up; read go; {PROGRAM} plain"]
         ranks = [subprocess.Popen(command, cwd=self.folder, env={**os.environ, **STAND_IN}, text=True,

@@ -83,9 +83,10 @@ class Formats(ScratchTest):
             self.assertEqual((line, edited), ("#pragma unroll 1", "#pragma unroll"))
 
     def test_github_gets_one_command_for_each_finding(self):
-        *commands, summary = self.printed("odd.json", "github", "--notes").splitlines()
-        self.assertEqual(len(commands), len(self.findings))
-        self.assertTrue(summary.startswith("kernlint: "))
+        lines = self.printed("odd.json", "github", "--notes").splitlines()
+        commands, summary = lines[:len(self.findings)], lines[len(self.findings):]
+        self.assertRegex(summary[0], "^kernlint: card: h100")
+        self.assertEqual([line for line in summary if not line.startswith("kernlint: ")], [])
         for command, finding in zip(commands, self.findings):
             _, head, message = command.split("::", 2)
             properties = dict(pair.split("=", 1) for pair in head.split(" ", 1)[1].split(","))

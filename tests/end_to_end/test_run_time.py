@@ -23,6 +23,37 @@ void brief(int* data) { churn<<<36, 256>>>(data, 1000); }
 void ragged(int* data) { churn<<<265, 1024>>>(data, 100000); }
 """
 
+GUARDED = """
+__global__ void guarded(double* cell, int rounds) {
+  const long long start = clock64();
+  double value = *cell;
+  for (int round = 0; round < rounds; ++round) {
+    for (int step = 0; step < 100000; ++step) value = value * 0.999 + 0.001;
+    if (clock64() - start > 100000000000) break;
+  }
+  *cell = value;
+}
+void run(double* cell) { guarded<<<28, 256>>>(cell, 2000); }
+"""
+
+OVERLAPPING = """
+__global__ void square(const float* a, const float* b, float* sum) {
+  const float product = a[blockIdx.x * 256 + threadIdx.x] * b[blockIdx.x * 256 + threadIdx.x];
+  if (product < 0) *sum = product;
+}
+__global__ void box(const float* image, float* out, size_t pitch) {
+  const int x = blockIdx.x * 32 + threadIdx.x, y = blockIdx.y * 8 + threadIdx.y;
+  float sum = 0;
+  for (int i = 0; i < 49; ++i) sum += image[(y + i / 7) * pitch + x + i % 7];
+  out[y * 512 + x] = sum;
+}
+void run(float* data, float* out) {
+  square<<<1 << 21, 256>>>(data, data, out);
+  box<<<dim3(16, 2048), dim3(32, 8)>>>(data, out, 16384);
+  box<<<dim3(16, 2048), dim3(32, 8)>>>(data, out, 520);
+}
+"""
+
 
 def line_of(function):
     return next(number for number, line in enumerate(CHURN.splitlines(), 1) if f" {function}(" in line)
@@ -62,6 +93,21 @@ class RunTimeTest(ScratchTest):
 
     def test_is_quiet_without_a_watchdog(self):
         self.assertEqual(self.findings("watchdog-risk", "--device", "8800gts-640", "--watchdog", "off"), {})
+
+    def test_says_when_a_card_cannot_be_timed(self):
+        report = self.report(self.write("churn.cu", CHURN), "--device", "sm_86", "--watchdog", "2")
+        self.assertRegex(" ".join(report["remarks"]), "no run time was estimated .* sm_86")
+
+    def test_a_time_limit_in_a_loop_leaves_its_work_in_doubt(self):
+        report = self.report(self.write("guarded.cu", GUARDED), "--device", "rtx3060")
+        self.assertGreater(report["launches"][0]["seconds"]["estimate"], 5)
+        self.assertEqual([f["severity"] for f in report["findings"] if f["rule"] == "watchdog-risk"], ["note"])
+
+    def test_the_floor_counts_no_memory_that_may_be_untouched_or_shared(self):
+        report = self.report(self.write("overlapping.cu", OVERLAPPING), "--device", "rtx3060")
+        square, *boxes = (launch["seconds"] for launch in report["launches"])
+        self.assertLess(square["at_least"], 2**31 / 360e9)
+        self.assertLess(boxes[0]["at_least"], boxes[1]["estimate"])
 
     def test_notes_a_costly_last_wave(self):
         ragged = self.findings("underfilled-grid", "--device", "h100")[line_of("ragged")]

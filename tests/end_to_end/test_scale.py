@@ -1,93 +1,12 @@
-"""The cache, shards, shared compiler caches and interruption."""
+"""Several machines: shards, and compiler caches that they share."""
 
-import os
-import signal
 import socket
 import subprocess
-import time
-from concurrent.futures import ThreadPoolExecutor
 
-from harness import KERNLINT, ScratchTest, main, needs
+from harness import ScratchTest, main, needs, wait_until
 from programs import CLEAN, FLAWED, FLAWED_FINDINGS, alarms
 
 CARD = ("--device", "h100")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        time.sleep(0.05)
-
-
-class Cache(ScratchTest):
-    def setUp(self):
-        super().setUp()
-        self.write("src/size.h", "#ifndef SIZE\n#define SIZE 64\n#endif\n")
-        self.write("src/a.cu", '#include "size.h"\n' + FLAWED.replace("[64]", "[SIZE]"))
-        self.launcher = self.write("launcher", f'#!/bin/sh\necho >>"{self.folder}/compiles"\nexec "$@"\n')
-        self.launcher.chmod(0o755)
-
-    def check(self, **options):
-        """The stack bytes of a.cu's kernel, and the number of compiles that it took."""
-        log = self.write("compiles", "")
-        report = self.report("src", *CARD, "--cache-dir", "cache", "--launcher", self.launcher, status=1, **options)
-        return report["kernels"][0]["stack_bytes"], len(log.read_text())
-
-    def test_only_what_changed_is_compiled_again(self):
-        self.write("src/b.cu", CLEAN)
-        stack, for_both = self.check()
-        self.assertEqual((stack, for_both > 0), (256, True))
-        self.assertEqual(self.check(), (256, 0))
-        self.write("src/size.h", "#ifndef SIZE\n#define SIZE 65\n#endif\n")
-        self.assertEqual(self.check(), (264, for_both // 2))
-        self.assertEqual(self.check(env={"NVCC_APPEND_FLAGS": "-DSIZE=128"}), (512, for_both))
-
-    def test_concurrent_runs_and_damaged_entries(self):
-        with ThreadPoolExecutor(2) as pool:
-            self.assertEqual([stack for stack, _ in pool.map(lambda _: self.check(), range(2))], [256, 256])
-        for entry in (self.folder / "cache").rglob("*"):
-            if entry.is_file():
-                os.truncate(entry, entry.stat().st_size // 2)
-        self.assertEqual(self.check()[0], 256)
-
-    def test_a_cache_that_cannot_be_written_costs_only_a_message(self):
-        done = self.kernlint("check", "src", "--cache-dir", "launcher/cache", status=1)
-        self.assertIn("[local-memory]", done.stdout)
-        self.assertIn("not cached", done.stderr)
-
-    def test_a_compiler_past_its_deadline_fails_the_file(self):
-        self.launcher.write_text("#!/bin/sh\nsleep 100\n")
-        report = self.report("src", "--no-cache", "--launcher", self.launcher, "--timeout", "1", status=2)
-        self.assertIn("timed out", report["files"][0]["reason"])
-
-    def test_ctrl_c_leaves_no_child_and_no_temporary_file(self):
-        pid_file = self.write("pid", "")
-        self.launcher.write_text(f'#!/bin/sh\nsleep 100 &\necho $! >"{pid_file}"\nwait\n')
-        temporary = self.folder / "tmp"
-        temporary.mkdir()
-        command = [KERNLINT, "check", "src", "--no-cache", "--launcher", self.launcher]
-        with subprocess.Popen(
-            command,
-            cwd=self.folder,
-            env={**os.environ, "TMPDIR": str(temporary)},
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as run:
-            wait_until(pid_file.read_text)
-            self.assertNotEqual(list(temporary.iterdir()), [])
-            run.send_signal(signal.SIGINT)
-        self.assertEqual(run.returncode, -signal.SIGINT)
-        self.assertEqual(list(temporary.iterdir()), [])
-        wait_until(lambda: not is_running(pid_file.read_text().strip()))
-
-
-def is_running(pid):
-    try:
-        with open(f"/proc/{pid}/stat") as state:
-            return state.read().split()[2] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 class Shards(ScratchTest):

@@ -5,6 +5,7 @@
 #include "engine/baseline.h"
 #include "hardware/cards.h"
 #include "hardware/occupancy.h"
+#include "model/nvcc_list.h"
 #include "profile/reader.h"
 #include "project/compile_database.h"
 #include "project/compiler_options.h"

@@ -63,6 +63,11 @@ TEST(Adviser, TilesAnImageInRowsOfWholeWarps) {
   EXPECT_EQ(advice.waves, 11);
 }
 
+TEST(Adviser, GivesAThinVolumeADeepBlock) {
+  EXPECT_EQ(advice_for("t4", 1024, {8, 8, 4096}).block, (Extent{8, 8, 16}));
+  EXPECT_EQ(advice_for("t4", 256, {256, 256, 256}).block[2], 1);
+}
+
 TEST(Adviser, FoldsAGridOnlyPastTheLimit) {
   EXPECT_EQ(advice_for("geforce-210", 512, {65535L * 512, 1, 1}).grid, (Extent{65535, 1, 1}));
   EXPECT_EQ(advice_for("geforce-210", 512, {65535L * 512 + 1, 1, 1}).grid, (Extent{32768, 2, 1}));

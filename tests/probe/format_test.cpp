@@ -52,6 +52,12 @@ TEST(Format, TornLinesAreCountedAndLeftOut) {
   }
 }
 
+TEST(Format, BlanksAtTheEndOfALineAreIgnored) {
+  const Recording recording = parse_recording("kernlint-profile 1 \r\n  \nlaunch in=p id=1 count=5 ;\t\n");
+  EXPECT_EQ(recording.damaged_lines, 0);
+  EXPECT_EQ(write_recording(recording), first_line() + "launch in=p id=1 count=5 ;\n");
+}
+
 TEST(Format, LaterAdditionsArePassedOver) {
   const Verdict verdict = judge(parsed(std::string(started) + "copy in=p id=1 bytes=4 ;\nend in=p id=0 joules=3 ;\n"));
   EXPECT_THAT(verdict.problems, IsEmpty());

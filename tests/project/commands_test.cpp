@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "model/nvcc_list.h"
 #include "project/compiler_options.h"
 #include "project/gpu_code.h"
 #include "project/inputs.h"

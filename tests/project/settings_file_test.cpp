@@ -70,6 +70,8 @@ TEST(Settings, MistakesGetTheirLineAndASuggestion) {
       {"watchdog: 1\nwatchdog: 2", ":2: 'watchdog' is given twice"},
       {"watchdog: soon", ":1: expected seconds or 'off', not 'soon'"},
       {"\nwatchdog:\nversion: 1", ":2: expected a single value"},
+      {"rules:\n  partial-warp: off\n\tlocal-memory: off", "line 3 is indented with a tab"},
+      {"version:\u00A01\nwatchdog: 2", "line 1 holds a no-break space"},
       {"version: 2", "reads version 1"},
       {"budgets:\n  - max-registers: 8", ":2: this budget names no kernels"},
       {"budgets:\n  - kernels: k\n    min-occupancy: 50", ":3: expected a share"},

@@ -28,3 +28,36 @@ void reachable_from_the_device(const float* unknown, float* to) {
   cudaHostAlloc(&data, 1024, cudaHostAllocMapped);
   add<<<1, 256>>>(data, to);
 }
+
+struct Rows {
+  int count;
+  float* values;
+};
+
+struct Table {
+  Rows rows;
+  const float* kept_for_the_host;
+};
+
+__global__ void clear(Table table) {
+  if (threadIdx.x < table.rows.count) table.rows.values[threadIdx.x] = 0;
+}
+
+__global__ void clear_elsewhere(Table table, float* other) {
+  table.rows.values = other;
+  table.rows.values[threadIdx.x] = 0;
+}
+
+void inside_a_struct() {
+  std::vector<float> on_host(256);
+  Table table{{256, on_host.data()}, on_host.data()};
+  float* on_device;
+  cudaMalloc(&on_device, 1024);
+  clear<<<1, 256>>>(table);  // expect: host-pointer-on-device
+  clear_elsewhere<<<1, 256>>>(table, on_device);
+  Table copy = table;
+  copy.rows.values = on_device;
+  clear<<<1, 256>>>(copy);
+  cudaMalloc(&table.rows.values, 1024);
+  clear<<<1, 256>>>(table);
+}

@@ -115,3 +115,14 @@ void run(int* ints, float* floats, int unknown) {
   by_thread<<<1024, 256>>>(floats);
   by_thread<<<256, 1>>>(floats);  // expect: index-mismatch
 }
+
+__device__ void leave_if(bool surplus) {
+  if (surplus) asm volatile("exit;");
+}
+
+__global__ void leaves_by_assembly(float* data) {
+  leave_if(threadIdx.x >= 128);
+  data[blockIdx.x * 128 + threadIdx.x] += 1;
+}
+
+void surplus_threads_leave(float* data) { leaves_by_assembly<<<256, 256>>>(data); }

@@ -23,3 +23,12 @@ void only_possibly(float* data, int items) {
   clear<<<items / 256, 256>>>(data);
   clear<<<(items + 255) / 256, items == 0 ? 32 : 256>>>(data);
 }
+
+__global__ void __cluster_dims__(4, 2, 1) in_clusters(float* data) { data[threadIdx.x] = 0.0f; }
+
+void clusters(float* data, int rows) {
+  in_clusters<<<dim3(128, 6), 256>>>(data);
+  in_clusters<<<dim3(128, rows), 256>>>(data);
+  in_clusters<<<dim3(130, 6), 256>>>(data);  // expect: invalid-launch
+  in_clusters<<<128, 256>>>(data);           // expect: invalid-launch
+}

@@ -35,3 +35,13 @@ __global__ void in_shared_memory(const int* keys, int* out) {  // kernel: stack_
   __syncthreads();
   out[threadIdx.x] = counts[threadIdx.x & 63];
 }
+
+// All that a macro declares has one place, so only the name tells these arrays apart.
+#define DEFINE_TALLY(name)                                         \
+  __global__ void name(const int* keys, int* out) {                \
+    int total[32] = {};                                            \
+    int bins[32] = {};                                             \
+    for (int i = 0; i < keys[0]; ++i) bins[keys[i]] += ++total[3]; \
+    out[threadIdx.x] = bins[keys[1]] + total[3];                   \
+  }
+DEFINE_TALLY(tally)  // expect: local-memory name=bins bytes=128

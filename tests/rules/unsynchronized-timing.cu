@@ -47,17 +47,62 @@ struct Timer {
   std::clock_t began = 0;
 };
 
-long the_cost_of_the_call(float* data, Timer& launch_calls, Timer& kernels) {
-  launch_calls.start();
+long the_call_and_then_the_wait(float* data, Timer& calls, Timer& waits) {
+  calls.start();
   touch<<<4096, 256>>>(data);
-  const long call = launch_calls.stop();
-  kernels.start();
+  const long call = calls.stop();
+  waits.start();
+  cudaDeviceSynchronize();
+  return call + waits.stop();
+}
+
+long with_and_without_the_wait(float* data, long& call) {
+  const auto start = Clock::now();
+  touch<<<4096, 256>>>(data);
+  call = (Clock::now() - start).count();
+  cudaStreamSynchronize(nullptr);
+  return (Clock::now() - start).count();
+}
+
+long the_copy_gets_the_blame(float* data, float* result, Timer& launches, Timer& copies) {
+  launches.start();
   touch<<<4096, 256>>>(data);  // expect: unsynchronized-timing
-  return call + kernels.stop();
+  const long kernel = launches.stop();
+  copies.start();
+  cudaMemcpy(result, data, 1024, cudaMemcpyDeviceToHost);
+  cudaDeviceSynchronize();
+  return kernel + copies.stop();
+}
+
+long the_next_kernel_gets_the_blame(float* data, Timer& first, Timer& second) {
+  first.start();
+  touch<<<4096, 256>>>(data);  // expect: unsynchronized-timing
+  const long kernel = first.stop();
+  second.start();
+  touch<<<4096, 256>>>(data);
+  cudaDeviceSynchronize();
+  return kernel + second.stop();
+}
+
+long inside_a_timer_of_the_whole(float* data, Timer& whole, Timer& part) {
+  whole.start();
+  part.start();
+  touch<<<4096, 256>>>(data);  // expect: unsynchronized-timing
+  const long kernel = part.stop();
+  cudaDeviceSynchronize();
+  return kernel + whole.stop();
 }
 
 void as_seeds(float* data, long* seeds) {
   seeds[0] = std::clock();
   touch<<<4096, 256>>>(data);
   seeds[1] = std::clock();
+}
+
+void for_a_while(float* data) {
+  const auto deadline = Clock::now() + std::chrono::seconds(5);
+  while (Clock::now() < deadline) touch<<<4096, 256>>>(data);
+  const std::time_t start = std::time(nullptr);
+  while (std::time(nullptr) - start < 60) touch<<<4096, 256>>>(data);
+  cudaDeviceSynchronize();
 }

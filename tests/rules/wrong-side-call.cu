@@ -50,3 +50,22 @@ __global__ void correct(float* data) {
 }
 
 float run() { return only_on_the_host(HostFunctor(), guarded<true>(1.0f)); }
+
+float only_on_the_host(float x);
+
+template <bool OnHost>
+__host__ __device__ float never_reached(float x) {
+  if (OnHost && only_on_the_host(x) > 0) return 1;
+  if constexpr (!OnHost) return x;
+  return only_on_the_host(x);
+}
+
+template <class T>
+__host__ __device__ T after_the_return(T x) {
+#ifdef __CUDA_ARCH__
+  return x;
+#endif
+  return only_on_the_host(x);
+}
+
+__global__ void dead_calls(float* data) { data[0] = never_reached<false>(data[0]) + after_the_return(data[1]); }

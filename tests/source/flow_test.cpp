@@ -82,7 +82,8 @@ TEST(Flow, DescribesArgumentsAndCrossings) {
     })");
   const std::vector<Argument>& arguments = flow.launches.at(0).arguments;
   ASSERT_EQ(arguments.size(), 2U);
-  EXPECT_EQ(std::tuple(arguments[0].memory, arguments[0].allocation_bytes), std::tuple(MemoryKind::device, 4096));
+  const ArgumentPointer& data = arguments[0].pointers.at(0);
+  EXPECT_EQ(std::tuple(data.memory, data.allocation_bytes), std::tuple(MemoryKind::device, 4096));
   ASSERT_EQ(arguments[1].fields.size(), 2U);
   const ArgumentField& steps = arguments[1].fields[1];
   EXPECT_EQ(std::tuple(steps.name, steps.offset, steps.bytes, steps.value.constant),

@@ -172,10 +172,8 @@ TEST(Kernels, SayWhichPointersTheyDereference) {
       table[0] = stored;
     })");
   std::vector<std::string> dereferenced;
-  for (const KernelParameter& parameter : facts.kernels.at(0).parameters) {
-    if (parameter.dereferenced) dereferenced.push_back(parameter.name);
-  }
-  EXPECT_THAT(dereferenced, ElementsAre("guarded", "helped", "atomic", "table"));
+  for (const ArgumentPart& part : facts.kernels.at(0).dereferenced) dereferenced.push_back(part.name);
+  EXPECT_THAT(dereferenced, ::testing::UnorderedElementsAre("guarded", "helped", "atomic", "table"));
 }
 
 // A function that only the host side has shows whether that side was parsed.

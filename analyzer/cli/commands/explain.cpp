@@ -1,9 +1,8 @@
 #include <fmt/format.h>
 
-#include <array>
-
 #include "cli/command.h"
 #include "model/rule.h"
+#include "model/spelling.h"
 #include "support/embedded.h"
 #include "support/error.h"
 #include "support/text.h"
@@ -14,20 +13,17 @@ namespace {
 int run(const Arguments& arguments) {
   std::vector<std::string> ids;
   for (const Rule& rule : all_rules()) {
-    constexpr std::array severities = {"note", "warning", "error"};
     ids.emplace_back(rule.id);
     if (arguments.positional.empty()) {
-      fmt::print("{:<24} {:<8} {}\n", rule.id, severities.at(static_cast<std::size_t>(rule.severity)), rule.summary);
+      fmt::print("{:<24} {:<8} {}\n", rule.id, spelling(rule.severity), rule.summary);
     }
   }
   for (std::string_view id : arguments.positional) {
     if (constexpr std::string_view prefix = "kernlint-"; id.starts_with(prefix)) id.remove_prefix(prefix.size());
     const auto page = embedded_files().find(fmt::format("rules/{}.md", id));
     if (page == embedded_files().end()) {
-      const auto nearest = nearest_word(id, ids);
       throw InputError(
-          fmt::format("unknown rule '{}'; {}", id,
-                      nearest ? fmt::format("did you mean '{}'?", *nearest) : "'kernlint explain' lists them"));
+          fmt::format("unknown rule '{}'; {}", id, suggestion_or("'kernlint explain' lists them", id, ids)));
     }
     fmt::print("{}", page->second);
   }

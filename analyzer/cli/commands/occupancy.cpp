@@ -155,10 +155,9 @@ void keep_named(std::vector<LaunchQuestion>& questions, const std::string& wante
   const std::string name = symbol_display_name(wanted);
   std::erase_if(questions, [&](const LaunchQuestion& question) { return !is_called(question.kernel, name); });
   if (!questions.empty() || names.empty()) return;
-  const auto nearest = nearest_word(wanted, {names.begin(), names.end()});
   throw InputError(
       fmt::format("no kernel is called '{}'; {}", wanted,
-                  nearest ? fmt::format("did you mean '{}'?", *nearest) : "leave out --kernel to see them all"));
+                  suggestion_or("leave out --kernel to see them all", wanted, {names.begin(), names.end()})));
 }
 
 // A header's kernel comes from every unit that includes it, in whichever order they ended.

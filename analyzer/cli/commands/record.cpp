@@ -18,8 +18,9 @@ int resolve(const std::string& profile) {
 
 int run(const Arguments& arguments) {
   if (const auto profile = arguments.text("--resolve")) {
-    if (!arguments.after_dashes.empty())
-      throw InputError("--resolve works on a finished profile, and takes no command");
+    if (!arguments.after_dashes.empty() || !arguments.positional.empty() || arguments.options.size() > 1) {
+      throw InputError("--resolve works on one finished profile, in place, and takes no command or other option");
+    }
     return resolve(*profile);
   }
   if (!arguments.positional.empty() && !arguments.after_dashes.empty()) {

@@ -37,9 +37,7 @@ void declare(CLI::App& app, const Command& command, Arguments& arguments) {
 }
 
 void refuse_unknown(std::string_view kind, const std::string& word, const std::vector<std::string>& known) {
-  const auto nearest = nearest_word(word, known);
-  throw InputError(fmt::format("unknown {} '{}'; {}", kind, word,
-                               nearest ? fmt::format("did you mean '{}'?", *nearest) : "see --help"));
+  throw InputError(fmt::format("unknown {} '{}'; {}", kind, word, suggestion_or("see --help", word, known)));
 }
 
 // CLI11 would only say that the word was not expected.

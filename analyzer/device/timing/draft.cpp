@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "device/depot.h"
 #include "device/timing/lowering.h"
 #include "device/timing/op_builder.h"
 
@@ -140,15 +141,15 @@ class Drafter {
 
   void add_call(const ptx::Instruction& instruction, Frame& caller) {
     const auto& operands = instruction.operands;
-    const auto name = std::ranges::find_if(operands, [](const ptx::Operand& at) { return at.kind != Kind::list; });
-    if (name == operands.end()) return;
+    const ptx::Operand* name = callee_of(instruction);
+    if (name == nullptr) return;
     if (name->name == "__assertfail") {
       add_trap(caller);
       return;
     }
     const std::vector<ptx::Operand> nothing;
-    const auto& results = name == operands.begin() ? nothing : operands.front().items;
-    const auto& arguments = name + 1 == operands.end() ? nothing : (name + 1)->items;
+    const auto& results = name == operands.data() ? nothing : operands.front().items;
+    const auto& arguments = name == &operands.back() ? nothing : (name + 1)->items;
     Frame callee{.function = module_.functions.lookup(name->name), .names = {}, .parameters = {}};
     const bool inlined = callee.function != nullptr && callee.function->defined && calls_.size() < deepest_call &&
                          std::ranges::find(calls_, callee.function) == calls_.end();

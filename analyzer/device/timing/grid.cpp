@@ -11,6 +11,8 @@ namespace {
 
 using BlockIndex = std::array<std::int64_t, 3>;
 
+constexpr unsigned thread_indices = 0b111;  // among the bits of Code::steering_indices
+
 // The warps of a block keep roughly in step, so the L1 cache serves them what another has just loaded.
 void share_between_warps(Work& block, const std::vector<Traffic>& samples, double warps) {
   for (Traffic& all : block.traffic) {
@@ -59,7 +61,8 @@ class GridCounter {
     if (erratic_ && warp_.setup.blocks() > 64) {
       block.add(run(warps / 2), static_cast<double>(warps), 1);  // more blocks tell more than more warps
     } else {
-      block = sum_samples(warps, 2, warp_.effort, run);
+      // The threads at both edges of a block may have work that those between them lack.
+      block = sum_samples(warps, (steering_ & thread_indices) != 0 ? 3 : 2, warp_.effort, run);
     }
     share_between_warps(block, samples, static_cast<double>(warps));
     // From here on, a path is that of the block.

@@ -165,13 +165,12 @@ void LoopRun::skip(const Forecast& forecast) {
   if (certain_most > short_loop) {
     skipped.path.least = std::max(skipped.path.least, static_cast<double>(certain_most) * loop_.least_latency);
   }
-  if (loop_.waits_on_clock) {
+  if (loop_.waits_on_clock && !has_time_limit()) {
     const double cycles = count * counters_.clock_step(static_cast<unsigned>(std::countr_zero(flow_.active)));
-    const bool only_test = loop_.linear_tests.size() + loop_.monotone_tests.size() == 1;
     skipped = {};
-    skipped.path = {.cycles = cycles, .stalls = 0, .least = certain && only_test ? cycles : 0, .waiting = cycles};
+    skipped.path = {.cycles = cycles, .stalls = 0, .least = certain ? cycles : 0, .waiting = cycles};
   }
-  work.add(skipped);
+  work.add(skipped, 1, has_time_limit() ? 0 : 1);
   counters_.move_to(forecast.iterations, flow_.active);
   forget_all_but_counters();
   iterations_ = std::min(iterations_ + most, INT64_MAX / 4);
@@ -204,10 +203,15 @@ void LoopRun::blur() {
   });
 }
 
+// It works through a count, and gives up if the clock runs out first.
+bool LoopRun::has_time_limit() const {
+  return loop_.waits_on_clock && loop_.linear_tests.size() + loop_.monotone_tests.size() > 1;
+}
+
 // A search through memory, a poll or an iteration to a tolerance usually ends long before its count does.
 bool LoopRun::is_doubtful() const {
   if (skips_ == 0) return false;
-  if (loop_.other_form >= Form::loaded || cut_short_) return true;
+  if (loop_.other_form >= Form::loaded || cut_short_ || has_time_limit()) return true;
   return std::ranges::any_of(loop_.other_tests, [&](Id test) {
     const Op& op = warp_.code.ops[test];
     const bool on_unknown_reals = op.source.is_real() && (blur_causes_ & ~from_skipping) != 0;

@@ -31,6 +31,7 @@ class LoopRun {
   void leave_unfinished(bool incomplete, Causes causes);
   void add_exit(const Edge& exit);
   void blur();
+  [[nodiscard]] bool has_time_limit() const;
   [[nodiscard]] bool is_doubtful() const;
 
   Warp& warp_;

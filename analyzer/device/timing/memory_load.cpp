@@ -60,6 +60,9 @@ MemoryLoad memory_load(const Work& grid, const Code& code, const Setup& setup, S
   MemoryLoad load;
   double l1_misses = 0;
   double l2_misses = 0;
+  // Two arguments may be one array, so only the largest of each counts.
+  double least_read = 0;
+  double least_written = 0;
   for (const Traffic& requested : grid.traffic) {
     const double extent = extent_of(requested, setup, scatter);
     const Traffic stream = past_l1(requested, extent, code, setup);
@@ -68,14 +71,17 @@ MemoryLoad memory_load(const Work& grid, const Code& code, const Setup& setup, S
     load.memory_bytes += bytes;
     load.atomic_cycles += stream.turns / std::max(1.0, extent / delays().atomic_slice_bytes);
     if (!stream.scattered) load.footprint_bytes = std::max(load.footprint_bytes, std::min(extent, bytes));
-    // A stream that fills its range touches all of it. The cache can hold some before the launch and after it.
-    if (stream.certain_bytes >= 0.9 * stream.range()) {
-      load.least_memory_bytes += std::max(0.0, 0.9 * extent - setup.l2_bytes());
+    // A stream as large as its range touches all of it; a larger one repeats itself, and may leave gaps. The cache can
+    // hold some before the launch and after it.
+    if (std::abs(stream.certain_bytes / stream.range() - 1) <= 0.1) {
+      double& least = stream.kind == Opcode::load ? least_read : least_written;
+      least = std::max(least, 0.9 * extent - setup.l2_bytes());
     }
     if (stream.kind == Opcode::store || stream.sectors <= 0) continue;
     l1_misses += stream.misses;
     l2_misses += stream.misses * std::min(1.0, bytes / (stream.sectors * 32));
   }
+  load.least_memory_bytes = least_read + least_written;
   // A stall lasts as long as the slowest of the loads that it waits for.
   const double stalls = std::max(grid.warp_stalls, 1.0);
   load.stall_cycles = std::min(1.0, l1_misses / stalls) * (delays().l2_latency - delays().l1_latency) +

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -8,12 +7,16 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
+#include <set>
+#include "device/depot.h"
 #include "device/timing.h"
 #include "device/timing/duration.h"
 #include "device/timing/growth.h"
 #include "device/timing/lowering.h"
 #include "device/timing/measured.h"
 #include "device/timing/sizes.h"
+#include "model/library_folders.h"
 #include "model/run_time_terms.h"
 
 namespace kernlint {
@@ -34,6 +37,17 @@ std::string_view why_endless(const Code& code, const Loop& loop) {
              : never_ends;
 }
 
+// What the kernel polls through one argument it may then write through another.
+bool shares_device_memory(const std::vector<Argument>& arguments) {
+  std::set<Location> allocations;
+  for (const Argument& argument : arguments) {
+    for (const ArgumentPointer& pointer : argument.pointers) {
+      if (pointer.memory == MemoryKind::device && !allocations.insert(pointer.allocated_at).second) return true;
+    }
+  }
+  return false;
+}
+
 class Predictor {
  public:
   Predictor(const Program& program, const ptx::Module& module)
@@ -50,8 +64,8 @@ class Predictor {
     return function != nullptr && function->entry && function->defined ? function : nullptr;
   }
 
-  // For all the launches of one kernel.
-  void predict(const ptx::Function* function, const std::vector<Launch*>& launches) const {
+  // For all the launches of one kernel. Returns whether the model could read its code.
+  bool predict(const ptx::Function* function, const std::vector<Launch*>& launches) const {
     std::optional<Code> code;
     if (function != nullptr && can_time(card_))
       code = lower_kernel(index_, *function, throughput_of(card_.architecture));
@@ -62,6 +76,7 @@ class Predictor {
       const bool scaled = seconds && !launch->measured->on_target;
       apply_measurement(*launch, card_, scaled ? slowdown(*function, *launch, *seconds) : std::nullopt);
     }
+    return code.has_value();
   }
 
  private:
@@ -75,6 +90,8 @@ class Predictor {
     time.basis =
         model_was_checked_on(card_) && !program_.target.approximate ? TimeBasis::model : TimeBasis::untested_model;
     if (const Id endless = duration->observed.endless_loop; endless != none) {
+      if (code.loops[endless].ending == Ending::by_host && shares_device_memory(launch.facts.arguments))
+        return std::nullopt;
       time.host_wait = note_on(code, endless, why_endless(code, code.loops[endless]));
       return std::nullopt;
     }
@@ -131,24 +148,15 @@ class Predictor {
     return there ? std::optional(seconds / there->estimate) : std::nullopt;
   }
 
-  [[nodiscard]] bool is_library(const std::string& file) const {
-    return std::ranges::any_of(program_.source.library_folders,
-                               [&](const std::string& folder) { return file.starts_with(folder); });
-  }
-
   // The innermost place in the project's own code from which the loop's last branch comes.
   [[nodiscard]] Note note_on(const Code& code, Id id, std::string_view text) const {
     const Loop& loop = code.loops[id];
     const Block& block = code.blocks[loop.exits.empty() ? loop.latches.back() : loop.exits.back()[0]];
     Note note{.where = {}, .text = std::string(text)};
-    auto at = block.branch != nullptr ? block.branch->position : std::nullopt;
-    for (; at; at = block.function->positions[*at].inlined_at) {
-      const ptx::Position& position = block.function->positions[*at];
-      const auto file = module_.files.find(position.file);
-      if (file == module_.files.end() || position.line <= 0) continue;
-      const std::string path = (std::filesystem::path(program_.unit.directory) / file->second).lexically_normal();
-      note.where = {.file = path, .line = position.line, .column = position.column, .length = 0};
-      if (!is_library(path)) break;
+    if (block.branch == nullptr) return note;
+    for (const Location& place : places_of(module_, *block.function, *block.branch)) {
+      note.where = place;
+      if (!in_any(program_.source.library_folders, place.file)) break;
     }
     return note;
   }
@@ -169,11 +177,23 @@ class Predictor {
 
 }  // namespace
 
-void predict_run_times(Program& program, const ptx::Module& module) {
+std::vector<std::string> predict_run_times(Program& program, const ptx::Module& module) {
   const Predictor predictor(program, module);
   std::map<const ptx::Function*, std::vector<Launch*>> by_kernel;
   for (Launch& launch : program.launches) by_kernel[predictor.function_of(launch)].push_back(&launch);
-  for (const auto& [function, launches] : by_kernel) predictor.predict(function, launches);
+  const Card& card = program.target.card;
+  std::vector<std::string> remarks;
+  for (const auto& [function, launches] : by_kernel) {
+    if (predictor.predict(function, launches) || function == nullptr || !program.target.watchdog_seconds) continue;
+    remarks.push_back(
+        can_time(card)
+            ? fmt::format("'{}' was not judged against the watchdog: it is too large, or has a loop with two entries",
+                          launches.front()->facts.kernel_name)
+            : fmt::format("no run time was estimated for the watchdog of {}: its SM count, clock or memory bandwidth "
+                          "is not known",
+                          card.name));
+  }
+  return remarks;
 }
 
 }  // namespace kernlint

@@ -78,7 +78,11 @@ LaunchShape::LaunchShape(const Program& program, const Launch& launch) : program
   std::vector<Field> null_pointers;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const std::uint64_t address = parameter_base + (i << parameter_shift);
-    if (const auto bytes = arguments[i].allocation_bytes) fixed_.array_bytes[address] = static_cast<double>(*bytes);
+    for (const ArgumentPointer& pointer : arguments[i].pointers) {
+      if (!pointer.allocation_bytes) continue;
+      fixed_.array_bytes[address + static_cast<std::uint64_t>(pointer.offset)] =
+          static_cast<double>(*pointer.allocation_bytes);
+    }
     if (const auto number = literal_in(arguments[i])) fixed_.literals[address] = *number;
     if (is_null(arguments[i])) null_pointers.push_back({address, 8, 0, 0});
     for (const ArgumentField& field : arguments[i].fields) {

@@ -22,8 +22,17 @@ bool writes(const Code& code, const Op& op) {
   return !(op.origin->has("add") || op.origin->has("or")) || constant_of(code, op.in[1]) != 0;
 }
 
-bool may_overlap(const Access& write, const Access& read) {
-  if (write.array != read.array) return false;
+// A pointer is loaded anew after a fence, and then has another id.
+bool is_same_array(const Code& code, std::uint64_t first, std::uint64_t second) {
+  if (first == second) return true;
+  if (std::min(first, second) == 0 || std::max(first, second) >= code.ops.size()) return false;
+  const Access& one = code.ops[first].access;
+  const Access& other = code.ops[second].access;
+  return one.array == other.array && one.place == other.place;
+}
+
+bool may_overlap(const Code& code, const Access& write, const Access& read) {
+  if (!is_same_array(code, write.array, read.array)) return false;
   if (!write.place || !read.place) return true;
   return *write.place < *read.place + std::max<int>(read.bytes, 1) && *read.place < *write.place + write.bytes;
 }
@@ -48,7 +57,7 @@ bool only_the_host_writes(const Code& code, const Loop& loop, Id id) {
   return std::ranges::none_of(code.ops, [&](const Op& op) {
     if (!op.is_access() || op.access.space != Space::global || !writes(code, op)) return false;
     const bool untraced = op.access.polled && (op.access.array == 0 || (loaded && op.access.array < code.ops.size()));
-    return untraced || (may_overlap(op.access, read) && !keeps_waiting(code, loop, id, op));
+    return untraced || (may_overlap(code, op.access, read) && !keeps_waiting(code, loop, id, op));
   });
 }
 

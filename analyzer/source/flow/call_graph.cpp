@@ -187,19 +187,6 @@ class CallGraph::Scan {
   llvm::DenseSet<const clang::Expr*> harmless_;  // names that are only read, or only called
 };
 
-const clang::FunctionDecl* definition_of(const clang::FunctionDecl* function) {
-  const clang::FunctionDecl* definition = nullptr;
-  if (function == nullptr || function->getBody(definition) == nullptr) return nullptr;
-  return definition->isInvalidDecl() || definition->isDependentContext() ? nullptr : definition;
-}
-
-std::vector<const clang::FunctionDecl*> call_operators(const clang::CXXRecordDecl& closure) {
-  if (!closure.isLambda() || closure.isInvalidDecl()) return {};
-  const clang::FunctionTemplateDecl* generic = closure.getDependentLambdaCallOperator();
-  if (generic == nullptr) return {closure.getLambdaCallOperator()};
-  return {generic->spec_begin(), generic->spec_end()};
-}
-
 CallGraph::CallGraph(const ParsedUnit& unit) : unit_(unit) {
   Summary startup;
   for (const clang::Decl* declaration : unit.declarations()) scan_initialisers(*declaration, startup);
@@ -220,6 +207,7 @@ CallGraph::CallGraph(const ParsedUnit& unit) : unit_(unit) {
   for (const clang::FunctionDecl* function : order_) {
     const Summary& summary = summaries_[function];
     all_effects_ |= summary.effects;
+    replaces_global_new_ = replaces_global_new_ || function->isReplaceableGlobalAllocationFunction();
     if (summary.has(launches)) launching_size_ += summary.size;
   }
   startup.effects &= ~writes_globals;
@@ -228,6 +216,7 @@ CallGraph::CallGraph(const ParsedUnit& unit) : unit_(unit) {
     address_taken_.insert(callee);
   }
   before_main_ = startup.effects;
+  changed_before_main_.insert(startup.changed_globals.begin(), startup.changed_globals.end());
   changed_from_outside_.insert(startup.changed_globals.begin(), startup.changed_globals.end());
   std::ranges::reverse(order_);
   find_changes_from_outside();
@@ -317,6 +306,14 @@ const Summary& CallGraph::of(const clang::Stmt& statement) {
     add_callees(summary);
   }
   return summary;
+}
+
+bool CallGraph::has_own_new(clang::QualType type) const {
+  const clang::CXXRecordDecl* record = record_of(unit_.context().getBaseElementType(type));
+  if (record == nullptr) return replaces_global_new_;
+  const auto allocates = [](const clang::CXXMethodDecl* method) { return method->getDeclName().isAnyOperatorNew(); };
+  const auto inherited = [&](const clang::CXXBaseSpecifier& base) { return has_own_new(base.getType()); };
+  return replaces_global_new_ || llvm::any_of(record->methods(), allocates) || llvm::any_of(record->bases(), inherited);
 }
 
 bool CallGraph::is_library(const clang::FunctionDecl& function) const {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "source/parsed_unit.h"
+#include "source/syntax.h"
 
 namespace kernlint::flow {
 
@@ -39,12 +40,6 @@ struct Summary {
   [[nodiscard]] bool matters() const { return has(launches | uses_runtime | calls_indirectly); }
 };
 
-// The declaration that has a body which can be walked.
-const clang::FunctionDecl* definition_of(const clang::FunctionDecl* function);
-
-// A closure's call operator, or each instantiation of it.
-std::vector<const clang::FunctionDecl*> call_operators(const clang::CXXRecordDecl& closure);
-
 // What one pass over the syntax tells of the unit's functions and globals. Functions are their definitions.
 class CallGraph {
  public:
@@ -64,6 +59,13 @@ class CallGraph {
   [[nodiscard]] bool is_changed_from_outside(const clang::VarDecl& global) const {
     return changed_from_outside_.contains(&global);
   }
+  // Whether a static initialiser changes it or hands out its address, as a library of command-line flags does.
+  [[nodiscard]] bool is_changed_before_main(const clang::VarDecl& global) const {
+    return changed_before_main_.contains(&global);
+  }
+  // Whether `new` of this type may run the project's own code, which often gives managed memory.
+  [[nodiscard]] bool has_own_new(clang::QualType type) const;
+  [[nodiscard]] bool replaces_global_new() const { return replaces_global_new_; }
   [[nodiscard]] bool has_main() const { return has_main_; }
   [[nodiscard]] unsigned effects_before_main() const { return before_main_; }
   [[nodiscard]] unsigned all_effects() const { return all_effects_; }
@@ -85,7 +87,9 @@ class CallGraph {
   llvm::DenseSet<const clang::FunctionDecl*> address_taken_;
   llvm::DenseSet<const clang::VarDecl*> changed_;
   llvm::DenseSet<const clang::VarDecl*> changed_from_outside_;
+  llvm::DenseSet<const clang::VarDecl*> changed_before_main_;
   bool has_main_ = false;
+  bool replaces_global_new_ = false;
   unsigned before_main_ = 0;
   unsigned all_effects_ = 0;
   int launching_size_ = 0;

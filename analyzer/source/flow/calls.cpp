@@ -196,10 +196,9 @@ Datum Interpreter::call_library(Call& call) {
   const bool replaces =
       callee.getOverloadedOperator() == clang::OO_Equal ||
       llvm::is_contained<std::initializer_list<llvm::StringRef>>({"reset", "clear", "resize"}, plain_name(&callee));
-  if (replaces && !owner.empty() && call.self && scene_.has_device_memory) {
-    for (const Datum inner : machine_.reachable_from(call.self)) runtime_.may_release(inner);
-  }
+  if (replaces && !owner.empty() && call.self) may_release_from(call.self);
   if (const Datum result = call_container(scene_, call)) return result;
+  if (const Datum result = call_thrust(scene_, call)) return result;
   if (const Datum result = make_owned(call)) return result;
   if (const Datum result = call_library_function(scene_, call)) return result;
   const clang::FunctionDecl* definition = is_value_code(callee) ? definition_of(&callee) : nullptr;
@@ -227,6 +226,7 @@ Datum Interpreter::make_owned(const Call& call) {
   }
   const Datum place = allocate_on_host(scene_, bytes, call.where);
   machine_.forget(place, from_lost);
+  if (graph_.has_own_new(type)) place.term->object->share_with_device(MemoryKind::unknown);
   if (record != nullptr) {
     const clang::CXXConstructorDecl* constructor = only_constructor(*record, call.operands);
     if (constructor == nullptr) return {};

@@ -229,14 +229,15 @@ bool is_tested(Machine& machine, const Path* path, Datum constant) {
   return found || llvm::any_of(own, [&](const Origin* origin) { return tested.contains(origin); });
 }
 
-bool is_incidental_zero(Machine& machine, const Path* path, const Term* zero) {
+bool is_incidental(Machine& machine, const Path* path, const Term* size) {
   llvm::SmallPtrSet<const Term*, 16> seen;
-  llvm::SmallVector<const Term*> pending{zero};
+  llvm::SmallVector<const Term*> pending{size};
+  const bool is_zero = machine.solver.constant(size, path) == 0;
   while (!pending.empty()) {
     const Term* term = pending.pop_back_val();
     if (term == nullptr || !seen.insert(term).second) continue;
     const Term* picked = machine.solver.resolve(term, path);
-    if (picked->op == Op::symbol || (picked != term && picked->is(0))) return true;
+    if (picked->op == Op::symbol ? is_zero : picked != term && (picked->is(0) || picked->is(-1))) return true;
     pending.append({picked->a, picked->b});
   }
   return false;

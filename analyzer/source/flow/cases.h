@@ -25,7 +25,8 @@ std::vector<const Term*> tests_on(const Path* path);
 // Whether the path compares the constant with a limit that is not known, which may be what keeps it from happening.
 bool is_tested(Machine& machine, const Path* path, Datum constant);
 
-// Whether a zero is a default that a branch failed to replace, or an input that a branch happened to pin.
-bool is_incidental_zero(Machine& machine, const Path* path, const Term* zero);
+// Whether a size comes from a default of 0 or -1 that a branch failed to replace, or from an input that a branch
+// happened to pin at zero.
+bool is_incidental(Machine& machine, const Path* path, const Term* size);
 
 }  // namespace kernlint::flow

@@ -1,4 +1,4 @@
-// Each container keeps a pointer in its first eight bytes, and a vector its size in the next eight.
+// Each container keeps a pointer in its first eight bytes.
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/ADT/STLExtras.h>
 
@@ -7,33 +7,12 @@
 
 #include "source/flow/known_functions.h"
 #include "source/flow/library_model.h"
+#include "source/flow/member_calls.h"
 
 namespace kernlint::flow {
 namespace {
 
 constexpr Int most_elements = 64;
-
-clang::QualType template_argument(const Call& call, unsigned index) {
-  const auto* record = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(call.callee->getDeclContext());
-  if (record == nullptr || index >= record->getTemplateArgs().size()) return {};
-  const clang::TemplateArgument& argument = record->getTemplateArgs()[index];
-  return argument.getKind() == clang::TemplateArgument::Type ? argument.getAsType() : clang::QualType();
-}
-
-bool is_class(clang::QualType type, llvm::StringRef name) { return plain_name(record_of(type)) == name; }
-
-bool is_constructor(const Call& call) { return llvm::isa<clang::CXXConstructorDecl>(call.callee); }
-
-bool is_operator(const Call& call, clang::OverloadedOperatorKind kind) {
-  return call.callee->getOverloadedOperator() == kind;
-}
-
-Datum step_from(Scene& scene, Datum pointer, clang::QualType element, Datum count, bool backwards = false) {
-  const std::int64_t step = scene.layout.size(element);
-  Machine& machine = scene.machine;
-  return machine.advance(
-      pointer, machine.compute(Op::multiply, count, machine.number(backwards ? -step : step, offset_type)).term);
-}
 
 class Vector {
  public:
@@ -66,20 +45,14 @@ class Vector {
  private:
   Datum count(Int value) { return machine_.number(value, size_type); }
 
-  Datum size(Datum vector) {
-    const Datum value = machine_.load(machine_.advance(vector, pointer_type.bytes()), size_type);
-    if (value.term->op == Op::symbol && value.term->where.isInvalid()) value.term->where = call_.where;
-    return value;
-  }
-
-  [[nodiscard]] bool is_pageable() const { return is_class(template_argument(call_, 1), "allocator"); }
+  Datum size(Datum vector) { return length_of(scene_, vector, call_.where); }
 
   Datum data(Datum vector) {
     const Datum pointer = machine_.load(vector, pointer_type);
     // The caller may have pinned a vector that it owns.
     const bool may_be_pinned = (scene_.survey.graph.all_effects() & registers_host) != 0;
     for (Object* object : machine_.pointees(pointer)) {
-      if (object->home != Home::foreign || !is_pageable() || may_be_pinned) continue;
+      if (object->home != Home::foreign || !is_pageable(scene_, call_) || may_be_pinned) continue;
       object->memory = MemoryKind::pageable;
       object->where = call_.where;
     }
@@ -102,14 +75,8 @@ class Vector {
 
   // New storage of that many unknown elements.
   Datum reset(Datum length) {
-    Object* storage = machine_.create(Home::heap, 0);
-    machine_.set_initial(storage, machine_.editor.unknown(storage->extent, from_lost));
-    storage->memory = is_pageable() ? MemoryKind::pageable : MemoryKind::unknown;
-    storage->tracked = is_pageable();
-    storage->where = call_.where;
-    storage->bytes = machine_.compute(Op::multiply, length, count(step_)).term;
-    machine_.store(call_.self, machine_.address_of(storage));
-    machine_.store(machine_.advance(call_.self, pointer_type.bytes()), length);
+    const MemoryKind memory = is_pageable(scene_, call_) ? MemoryKind::pageable : MemoryKind::unknown;
+    allocate_elements(scene_, call_, length, memory)->tracked = is_pageable(scene_, call_);
     return call_.self;
   }
 
@@ -128,6 +95,11 @@ class Vector {
     llvm::ArrayRef<Operand> given = call_.operands;
     if (!given.empty() && plain_name(record_of(given.back().type)).ends_with("allocator")) given = given.drop_back();
     if (given.empty()) return reset(count(0));
+    if (is_class(given[0].type, "vector") && call_.callee->getParamDecl(0)->getType()->isRValueReferenceType()) {
+      machine_.copy(call_.self, given[0].datum, pointer_type.bytes() + size_type.bytes());
+      machine_.forget(given[0].datum, from_lost);
+      return call_.self;
+    }
     if (is_class(given[0].type, "vector") || is_class(given[0].type, "initializer_list")) {
       const Datum length = size(given[0].datum);
       const auto known = machine_.constant(length);

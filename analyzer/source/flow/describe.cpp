@@ -200,12 +200,25 @@ std::optional<Dependence> dependence_of(Scene& scene, const Term* value) {
   return result;
 }
 
+void add_pointer(Scene& scene, Datum pointer, std::int64_t offset, Argument& argument) {
+  const auto objects = scene.machine.pointees(pointer);
+  const auto differs = [&](const Object* object) { return object->memory != objects[0]->memory; };
+  if (scene.on_device || objects.empty() || llvm::any_of(objects, differs)) return;
+  const Object& object = *objects[0];
+  if (object.memory == MemoryKind::unknown) return;
+  const auto bytes = objects.size() == 1 && object.bytes ? scene.machine.constant({object.bytes}) : std::nullopt;
+  argument.pointers.push_back({offset, object.memory, bytes ? std::optional(saturate(*bytes)) : std::nullopt,
+                               scene.survey.locate(object.where)});
+}
+
 void add_fields(Scene& scene, const Operand& place, std::int64_t offset, const std::string& name, Argument& argument) {
   if (argument.fields.size() >= most_fields) return;
   const Layout& layout = scene.layout;
   if (const auto scalar = layout.scalar(place.type)) {
     if (place.type->isIntegralOrEnumerationType()) {
       argument.fields.push_back({offset, scalar->bytes(), name, describe(scene, scene.value_of(place), name)});
+    } else if (place.type->isPointerType()) {
+      add_pointer(scene, scene.value_of(place), offset, argument);
     }
   } else if (const auto* array = scene.survey.unit.context().getAsConstantArrayType(place.type)) {
     const std::int64_t step = layout.size(array->getElementType());
@@ -227,18 +240,6 @@ void add_fields(Scene& scene, const Operand& place, std::int64_t offset, const s
       }
     }
   }
-}
-
-void add_memory(Scene& scene, Datum pointer, Argument& argument) {
-  const auto objects = scene.machine.pointees(pointer);
-  const auto differs = [&](const Object* object) { return object->memory != objects[0]->memory; };
-  if (scene.on_device || objects.empty() || llvm::any_of(objects, differs)) return;
-  const Object& object = *objects[0];
-  argument.memory = object.memory;
-  if (object.memory == MemoryKind::unknown) return;
-  argument.allocated_at = scene.survey.locate(object.where);
-  const auto bytes = objects.size() == 1 && object.bytes ? scene.machine.constant({object.bytes}) : std::nullopt;
-  if (bytes) argument.allocation_bytes = saturate(*bytes);
 }
 
 }  // namespace
@@ -269,7 +270,7 @@ Argument describe_argument(Scene& scene, const Operand& operand, const clang::Pa
     if (same_type) add_fields(scene, {operand.datum, type, true}, 0, name, argument);
   } else if (type->isPointerType()) {
     if (operand.type->isPointerType() || operand.type->isArrayType())
-      add_memory(scene, scene.value_of(operand), argument);
+      add_pointer(scene, scene.value_of(operand), 0, argument);
   } else if (type->isIntegralOrEnumerationType()) {
     const Datum value = scene.layout.scalar(operand.type) ? scene.machine.convert(scene.value_of(operand), *scalar)
                                                           : scene.unknown(type, {}, from_lost);

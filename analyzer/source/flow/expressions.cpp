@@ -1,6 +1,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include <llvm/Support/SaveAndRestore.h>
 #include "source/flow/interpreter.h"
 
 namespace kernlint::flow {
@@ -279,6 +280,7 @@ Operand Interpreter::evaluate_operand(const clang::Expr* expression) {
 }
 
 const Term* Interpreter::evaluate_condition(const clang::Expr* expression) {
+  const llvm::SaveAndRestore outside(scene_.timeline.deciding, true);
   const Operand operand = evaluate_operand(expression);
   const bool readable = layout_.scalar(operand.type) && !expression->containsErrors();
   return readable ? terms_.truth(scene_.value_of(operand).term) : terms_.symbol(boolean_type, from_lost);

@@ -120,6 +120,7 @@ class Interpreter {
   Datum evaluate_new(const clang::CXXNewExpr& creation);
   void evaluate_delete(const clang::CXXDeleteExpr& deletion);
   void destroy(Datum place, clang::QualType type);
+  void may_release_from(Datum place);
 
   // statements.cpp
   void execute(const clang::Stmt* statement);
@@ -130,8 +131,9 @@ class Interpreter {
   void execute_switch(const clang::SwitchStmt& choice);
   void execute_return(const clang::ReturnStmt& exit);
   void execute_try(const clang::CXXTryStmt& attempt);
-  void jump(std::vector<State>& target, std::size_t cleanups);
-  void clean_up(std::size_t first);
+  // `kept` is a variable that is returned in place, and so not destroyed.
+  void jump(std::vector<State>& target, std::size_t cleanups, Datum kept = {});
+  void clean_up(std::size_t first, Datum kept = {});
   void end_scope(std::size_t first);
   void give_up(const clang::Stmt& where);
 

@@ -53,10 +53,10 @@ bool may_test_the_card(const Path* path) {
   return found;
 }
 
-// A timer such as `launch_calls` is meant to measure just what it does.
-bool names_the_call(llvm::StringRef timer) {
-  return llvm::any_of(std::array{"launch", "submit", "enqueue"},
-                      [&](const char* word) { return timer.contains_insensitive(word); });
+// `index` counts through the grid, the block and the dynamic shared bytes.
+bool is_refused(std::size_t index, Int size, const Architecture& limits) {
+  if (index == 6) return size > limits.shared_opt_in;
+  return size == 0 || size > (index < 3 ? limits.max_grid : limits.max_block)[index % 3];
 }
 
 }  // namespace
@@ -122,12 +122,9 @@ LaunchRecord LaunchLog::describe_case(const Visit& visit, const Case& found) {
   describe_opt_in(visit, record);
   facts.certain = is_certain(visit, found, facts);
   if (!visit.in_graph && !scene_.entry.unreachable) {
-    const Timeline::Fate& fate = scene_.timeline.fate(visit.number);
-    facts.unchecked = !fate.checked;
-    if (fate.unsynchronized && !fate.timed_by_events && !scene_.on_device &&
-        !names_the_call(unit.text_of(fate.unsynchronized->first))) {
-      facts.timing = {scene_.survey.locate(fate.unsynchronized->first),
-                      scene_.survey.locate(fate.unsynchronized->second)};
+    facts.unchecked = !scene_.timeline.is_checked(visit.number);
+    if (const auto readings = scene_.timeline.unsynchronized(visit.number); readings && !scene_.on_device) {
+      facts.timing = {scene_.survey.locate(readings->first), scene_.survey.locate(readings->second)};
     }
   }
   if (!scene_.entry.unreachable) facts.arguments = describe_arguments(visit, record.kernel);
@@ -154,17 +151,17 @@ void LaunchLog::place(const Visit& visit, const clang::FunctionDecl* kernel, Lau
 bool LaunchLog::is_certain(const Visit& visit, const Case& found, const LaunchFacts& facts) {
   Machine& machine = scene_.machine;
   if (scene_.entry.unreachable || found.doubtful) return false;
-  const bool large_shared = facts.dynamic_shared_bytes.at_least > scene_.survey.card.architecture.shared_per_block;
+  const Architecture& limits = scene_.survey.card.architecture;
+  const bool large_shared = facts.dynamic_shared_bytes.at_least > limits.shared_per_block;
   if (large_shared && facts.opt_in.state != OptInState::absent && may_test_the_card(found.path)) return false;
   return llvm::none_of(llvm::enumerate(visit.shape), [&](const auto& entry) {
     const Datum size = entry.value();
     const auto value = machine.constant(size);
     if (!value || *value == 1) return false;
-    const bool is_dimension = entry.index() + 1 < visit.shape.size();
-    if (*value == 0 && is_dimension && found.chosen && is_incidental_zero(machine, found.path, size.term)) return true;
+    if (found.chosen && is_refused(entry.index(), *value, limits) && is_incidental(machine, found.path, size.term))
+      return true;
     // A test that a grid's width has passed says nothing of the rest of the launch, unless the width itself fails.
-    const bool harmless =
-        entry.index() == 0 && *value > 0 && *value <= scene_.survey.card.architecture.max_grid[0] && !visit.cooperative;
+    const bool harmless = entry.index() == 0 && *value > 0 && *value <= limits.max_grid[0] && !visit.cooperative;
     return !harmless && is_tested(machine, found.path, size);
   });
 }

@@ -80,10 +80,6 @@ const clang::FieldDecl* find_field(clang::QualType type, llvm::StringRef name) {
   return nullptr;
 }
 
-llvm::StringRef plain_name(const clang::NamedDecl* declaration) {
-  return declaration != nullptr && declaration->getIdentifier() != nullptr ? declaration->getName() : "";
-}
-
 llvm::StringRef top_namespace(const clang::Decl& declaration) {
   llvm::StringRef name;
   for (const clang::DeclContext* scope = declaration.getDeclContext(); scope != nullptr; scope = scope->getParent()) {

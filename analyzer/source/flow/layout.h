@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "source/flow/range.h"
+#include "source/syntax.h"
 
 namespace kernlint::flow {
 
@@ -42,9 +43,6 @@ Int integer_of(const llvm::APSInt& value);
 const clang::CXXRecordDecl* record_of(clang::QualType type);
 
 const clang::FieldDecl* find_field(clang::QualType type, llvm::StringRef name);
-
-// Empty for operators, constructors and what has no name.
-llvm::StringRef plain_name(const clang::NamedDecl* declaration);
 
 // The name of the outermost namespace around a declaration.
 llvm::StringRef top_namespace(const clang::Decl& declaration);

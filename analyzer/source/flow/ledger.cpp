@@ -79,8 +79,10 @@ double weigh(const std::vector<Argument>& arguments) {
   const auto digits = [](std::int64_t value) { return 1 + std::log2(1 + std::abs(static_cast<double>(value))); };
   double weight = 0;
   for (const Argument& argument : arguments) {
-    if (argument.memory == MemoryKind::pageable) weight += pageable_weight;
-    if (argument.allocation_bytes) weight += digits(*argument.allocation_bytes);
+    for (const ArgumentPointer& pointer : argument.pointers) {
+      if (pointer.memory == MemoryKind::pageable) weight += pageable_weight;
+      if (pointer.allocation_bytes) weight += digits(*pointer.allocation_bytes);
+    }
     for (const ArgumentField& field : argument.fields)
       weight += field.value.constant ? digits(*field.value.constant) : 0;
   }
@@ -144,7 +146,9 @@ FlowFacts Ledger::finish() const {
     facts.unchecked = !checked_sites_.contains(facts.where);
     settle_opt_in(record, facts);
     for (Argument& argument : facts.arguments) {
-      if (relies_on_pageable_access && argument.memory == MemoryKind::pageable) argument.memory = MemoryKind::unknown;
+      std::erase_if(argument.pointers, [&](const ArgumentPointer& pointer) {
+        return relies_on_pageable_access && pointer.memory == MemoryKind::pageable;
+      });
     }
   }
   for (const auto& [key, crossing] : crossings_) result.crossings.push_back(crossing);

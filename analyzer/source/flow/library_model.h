@@ -12,6 +12,9 @@ Datum call_library_function(Scene& scene, const Call& call);
 // std::vector and its iterators, smart pointers, std::tie and the storing of a target in std::function.
 Datum call_container(Scene& scene, const Call& call);
 
+// Thrust's vectors, and the raw pointers that are taken from them.
+Datum call_thrust(Scene& scene, const Call& call);
+
 // New pageable memory of the host.
 Datum allocate_on_host(Scene& scene, Datum bytes, clang::SourceRange where);
 

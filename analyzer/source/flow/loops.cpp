@@ -19,11 +19,6 @@ constexpr int steps_with_launches = 120'000;
 constexpr int other_steps = 3'000;
 constexpr int most_passes = 6;
 
-const clang::VarDecl* variable_named(const clang::Expr* expression) {
-  const auto* name = dyn_cast<clang::DeclRefExpr>(expression->IgnoreParenImpCasts());
-  return name != nullptr ? dyn_cast<clang::VarDecl>(name->getDecl()) : nullptr;
-}
-
 struct Uses {
   bool read = false;
   bool changed = false;  // or used in some other way than being read
@@ -37,7 +32,7 @@ Uses uses_of(const clang::VarDecl& variable, const clang::Stmt* root) {
     pending.pop_back();
     if (node == nullptr) continue;
     const auto* cast = dyn_cast<clang::ImplicitCastExpr>(node);
-    if (cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue && variable_named(cast) == &variable) {
+    if (cast != nullptr && cast->getCastKind() == clang::CK_LValueToRValue && variable_named_by(cast) == &variable) {
       uses.read = true;
     } else if (const auto* name = dyn_cast<clang::DeclRefExpr>(node); name != nullptr && name->getDecl() == &variable) {
       return {true, true};
@@ -129,7 +124,7 @@ std::optional<Interpreter::Counter> Interpreter::find_counter(const Loop& loop) 
   Counter counter;
   if (const auto* unary = dyn_cast<clang::UnaryOperator>(loop.step);
       unary != nullptr && unary->isIncrementDecrementOp()) {
-    counter.variable = variable_named(unary->getSubExpr());
+    counter.variable = variable_named_by(unary->getSubExpr());
     counter.stride = unary->isIncrementOp() ? 1 : -1;
   } else if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(loop.step)) {
     const clang::BinaryOperatorKind kind = compound->getOpcode();
@@ -138,7 +133,7 @@ std::optional<Interpreter::Counter> Interpreter::find_counter(const Loop& loop) 
         compound->getRHS()->HasSideEffects(scene_.survey.unit.context())) {
       return std::nullopt;
     }
-    counter.variable = variable_named(compound->getLHS());
+    counter.variable = variable_named_by(compound->getLHS());
     counter.stride =
         machine_.constant(evaluate(compound->getRHS())).value_or(0) * (kind == clang::BO_AddAssign ? 1 : -1);
   }
@@ -158,7 +153,8 @@ void Interpreter::count_trips(const Loop& loop, Counter& counter) {
   const auto* comparison =
       loop.condition != nullptr ? dyn_cast<clang::BinaryOperator>(loop.condition->IgnoreParens()) : nullptr;
   if (comparison == nullptr || !comparison->isRelationalOp() || comparison->containsErrors() ||
-      variable_named(comparison->getLHS()) != counter.variable || !comparison->getRHS()->getType()->isIntegerType() ||
+      variable_named_by(comparison->getLHS()) != counter.variable ||
+      !comparison->getRHS()->getType()->isIntegerType() ||
       comparison->getRHS()->HasSideEffects(scene_.survey.unit.context())) {
     return;
   }
@@ -170,7 +166,7 @@ void Interpreter::count_trips(const Loop& loop, Counter& counter) {
   const Int distance = (rises ? bound.high - start.low : start.high - bound.low) +
                        (kind == clang::BO_LE || kind == clang::BO_GE ? 1 : 0);
   counter.most_trips = std::max<Int>(ceiling_divide(distance, rises ? counter.stride : -counter.stride), 0);
-  const clang::VarDecl* limit = variable_named(comparison->getRHS());
+  const clang::VarDecl* limit = variable_named_by(comparison->getRHS());
   const bool bound_stays = limit != nullptr ? !uses_of(*limit, loop.body).changed
                                             : comparison->getRHS()->isEvaluatable(scene_.survey.unit.context());
   counter.exact = start.is_constant() && bound.is_constant() && bound_stays && counter.is_read;

@@ -42,6 +42,12 @@ struct Object {
   clang::SourceRange where;
   llvm::StringRef allocator;
   const Term* bytes = nullptr;
+
+  // From here on, a kernel may change it at any time.
+  void share_with_device(MemoryKind kind) {
+    memory = kind;
+    tracked = false;
+  }
 };
 
 // The launches that came before on some path to here, newest first. Two lists join where paths do.

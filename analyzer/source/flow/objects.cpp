@@ -68,6 +68,8 @@ Datum Interpreter::global(const clang::VarDecl& declaration) {
   const bool is_private = !in_library && (declaration.isStaticLocal() || !declaration.isExternallyVisible());
   const bool fixed = constant || (is_private && !graph_.is_changed(declaration));
   const bool sheltered = is_private && !graph_.is_changed_from_outside(declaration);
+  const bool fresh = !in_library && !graph_.is_changed_before_main(declaration) &&
+                     freshness_ >= (sheltered ? Freshness::sheltered : Freshness::all);
   machine_.set_initial(object,
                        machine_.editor.unknown(object->extent, on_device || in_library ? from_lost : from_elsewhere));
   object->memory = !on_device                     ? MemoryKind::pageable
@@ -77,8 +79,7 @@ Datum Interpreter::global(const clang::VarDecl& declaration) {
   object->tracked = constant || !on_device;
   if (in_library && plain_name(&declaration) == "warpSize") {
     machine_.set_initial(object, Cell{0, int_type.bytes(), machine_.number(warp_size, int_type)});
-  } else if (object->tracked && definition != nullptr && !definition->isInvalidDecl() &&
-             (fixed || (!in_library && freshness_ >= (sheltered ? Freshness::sheltered : Freshness::all)))) {
+  } else if (object->tracked && definition != nullptr && !definition->isInvalidDecl() && (fixed || fresh)) {
     initialise_global(*definition, object);
   }
   object->constant = fixed;
@@ -141,8 +142,7 @@ void Interpreter::declare(const clang::VarDecl& declaration) {
     const bool is_result = declaration.isNRVOVariable() && frame_->result && record_of(type) != nullptr;
     const Datum place = frame_->variables[&declaration] = is_result ? frame_->result : create_variable(declaration);
     if (value != nullptr) initialise(place, type, value, &declaration);
-    if (is_result) return;
-    place.term->object->constant = never_changes(declaration);
+    if (!is_result) place.term->object->constant = never_changes(declaration);
     if (layout_.size(type) > 0 && type.isDestructedType() == clang::QualType::DK_cxx_destructor)
       frame_->cleanups.push_back({place, type});
   }
@@ -306,10 +306,8 @@ Datum Interpreter::evaluate_new(const clang::CXXNewExpr& creation) {
   if (const auto count = creation.getArraySize()) bytes = machine_.compute(Op::multiply, bytes, evaluate(*count));
   const Datum place = allocate_on_host(scene_, bytes, creation.getSourceRange());
   Object* object = place.term->object;
-  // A class with its own operator new is often one that lives in managed memory.
-  if (!allocator->isReplaceableGlobalAllocationFunction() ||
-      (allocator->isDefined() && !graph_.is_library(*allocator->getDefinition()))) {
-    object->memory = MemoryKind::unknown;
+  if (!allocator->isReplaceableGlobalAllocationFunction() || graph_.replaces_global_new()) {
+    object->share_with_device(MemoryKind::unknown);
   }
   if (!creation.isArray()) {
     object->record = record_of(type);
@@ -332,13 +330,17 @@ void Interpreter::evaluate_delete(const clang::CXXDeleteExpr& deletion) {
   }
 }
 
+void Interpreter::may_release_from(Datum place) {
+  if (!scene_.has_device_memory) return;
+  for (const Datum inner : machine_.reachable_from(place)) runtime_.may_release(inner);
+}
+
 void Interpreter::destroy(Datum place, clang::QualType type) {
   const clang::CXXRecordDecl* record = record_of(scene_.survey.unit.context().getBaseElementType(type));
   if (!machine_.now.live || record == nullptr || record->hasTrivialDestructor()) return;
   const clang::CXXDestructorDecl* destructor = record->getDestructor();
   if (destructor == nullptr || type->isArrayType() || graph_.is_library(*destructor)) {
-    if (!scene_.has_device_memory) return;
-    for (const Datum inner : machine_.reachable_from(place)) runtime_.may_release(inner);
+    may_release_from(place);
     return;
   }
   if (destructor->isUserProvided()) {

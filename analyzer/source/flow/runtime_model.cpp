@@ -79,7 +79,7 @@ void RuntimeModel::perform(Api api, const Call& call, const Term* status) {
       return;
     case Api::register_host:
       for (Object* object : machine_.pointees(scene_.argument(call, 0, pointer_type)))
-        object->memory = MemoryKind::pinned;
+        object->share_with_device(MemoryKind::pinned);
       return;
     case Api::release:
       release(call);
@@ -98,9 +98,12 @@ void RuntimeModel::perform(Api api, const Call& call, const Term* status) {
       scene_.timeline.measure_events(scene_.argument(call, 1, pointer_type).term,
                                      scene_.argument(call, 2, pointer_type).term);
       break;
-    case Api::allocate_array:
     case Api::synchronize:
-      cross(call, api == Api::synchronize ? CrossingKind::synchronize : CrossingKind::allocate);
+      cross(call, CrossingKind::synchronize);
+      scene_.timeline.synchronize();
+      break;
+    case Api::allocate_array:
+      cross(call, CrossingKind::allocate);
       [[fallthrough]];
     case Api::other:
       scene_.timeline.wait();
@@ -151,10 +154,10 @@ void RuntimeModel::allocate(Api api, const Call& call, const Term* status) {
     bytes = machine_.compute(Op::multiply, scene_.argument(call, 2, size_type), scene_.argument(call, 3, size_type));
   }
   Object* memory = machine_.create(Home::heap, 0);
-  memory->memory = kind_of(api);
-  memory->tracked = false;
   memory->where = call.where;
   memory->allocator = api_name(*call.callee);
+  // A pool may lie in the host's memory.
+  memory->share_with_device(memory->allocator.contains("FromPool") ? MemoryKind::unknown : kind_of(api));
   if (api != Api::allocate_pitched) memory->bytes = bytes.term;
   const Datum output = scene_.argument(call, 0, pointer_type);
   if (!call.operands.empty()) scene_.access(output, *call.operands[0].written, call.caller);
@@ -276,9 +279,9 @@ void RuntimeModel::copy(Api api, const Call& call) {
   if (call.operands.empty() || !call.operands[0].type->isPointerType()) return;
   const Datum destination = scene_.value_of(call.operands[0]);
   if (!call.operands[0].type->getPointeeType().isConstQualified()) {
-    machine_.forget(destination, from_input);
+    machine_.forget(destination, from_elsewhere);
   } else if (name.contains("3D")) {
-    for (const Datum inner : machine_.reachable_from(destination)) machine_.forget(inner, from_input);
+    for (const Datum inner : machine_.reachable_from(destination)) machine_.forget(inner, from_elsewhere);
   }
 }
 

@@ -77,6 +77,8 @@ void Interpreter::execute_live(const Stmt& statement) {
       const clang::LabelDecl* label = cast<clang::GotoStmt>(statement).getLabel();
       // A label that is jumped back to has already allowed for any state.
       const bool backwards = frame_->passed_labels.contains(label->getStmt());
+      // Which scopes it leaves is not worked out.
+      for (const Cleanup& cleanup : frame_->cleanups) may_release_from(cleanup.place);
       if (!backwards) frame_->waiting[label->getStmt()].push_back(machine_.now);
       machine_.now.live = false;
       break;
@@ -192,7 +194,7 @@ void Interpreter::execute_return(const clang::ReturnStmt& exit) {
       machine_.store(frame_->result, named(result, Step::returned, value->getSourceRange(), &function));
     }
   }
-  jump(frame_->returns, 0);
+  jump(frame_->returns, 0, frame_->result);
 }
 
 // A handler can start from any point of the block, so it knows nothing that the block changes.
@@ -224,16 +226,16 @@ void Interpreter::execute_try(const clang::CXXTryStmt& attempt) {
   machine_.merge(ends);
 }
 
-void Interpreter::jump(std::vector<State>& target, std::size_t cleanups) {
-  clean_up(cleanups);
+void Interpreter::jump(std::vector<State>& target, std::size_t cleanups, Datum kept) {
+  clean_up(cleanups, kept);
   if (machine_.now.live) target.push_back(machine_.now);
   machine_.now.live = false;
 }
 
-void Interpreter::clean_up(std::size_t first) {
+void Interpreter::clean_up(std::size_t first, Datum kept) {
   for (std::size_t i = frame_->cleanups.size(); i > first; --i) {
     const Cleanup cleanup = frame_->cleanups[i - 1];
-    destroy(cleanup.place, cleanup.type);
+    if (cleanup.place.term != kept.term) destroy(cleanup.place, cleanup.type);
   }
 }
 

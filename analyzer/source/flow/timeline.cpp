@@ -21,9 +21,15 @@ void walk_back(const History* history, llvm::function_ref<bool(const History&)> 
 
 int Timeline::launch(bool checked) {
   const int number = static_cast<int>(fates_.size());
+  deciding = false;
   fates_.push_back({++time_, checked});
   machine_.now.history = machine_.arena.make(History{number, time_, machine_.now.history});
   return number;
+}
+
+void Timeline::synchronize() {
+  synchronisations_.push_back({time_ + 1, machine_.now.waited, machine_.now.history});
+  wait();
 }
 
 void Timeline::check_status() {
@@ -39,16 +45,40 @@ int Timeline::read_clock(clang::SourceRange where) {
 }
 
 void Timeline::measure(int first, int second) {
-  if (first == 0 || second == 0 || first == second) return;
+  if (first == 0 || second == 0 || first == second || deciding) return;
   const Reading& start = readings_[std::min(first, second) - 1];
   const Reading& stop = readings_[std::max(first, second) - 1];
   walk_back(stop.history, [&](const History& entry) {
     if (entry.time < std::max(start.time, stop.waited)) return false;
-    if (entry.launch >= 0 && !fates_[entry.launch].unsynchronized) {
-      fates_[entry.launch].unsynchronized = {start.where, stop.where};
-    }
+    if (entry.launch >= 0 && !fates_[entry.launch].unawaited) fates_[entry.launch].unawaited = {start, stop};
     return true;
   });
+  const auto wait = std::ranges::upper_bound(synchronisations_, start.time, {}, &Synchronisation::time);
+  if (wait != synchronisations_.end() && wait->time < stop.time) note_timed_wait(*wait, start.time);
+}
+
+void Timeline::note_timed_wait(const Synchronisation& wait, int started) {
+  std::vector<int> pending;
+  walk_back(wait.history, [&](const History& entry) {
+    if (entry.launch >= 0 && entry.time > wait.waited) pending.push_back(entry.launch);
+    return entry.time > wait.waited;
+  });
+  if (pending.empty()) return;
+  const TimedWait timed{started, fates_[std::ranges::max(pending)].time};
+  for (const int launch : pending) fates_[launch].timed_waits.push_back(timed);
+}
+
+// A program that also times the kernel with events, or goes on to time the wait for it, means to time the call.
+std::optional<Timeline::Readings> Timeline::unsynchronized(int launch) const {
+  const Fate& fate = fates_[launch];
+  if (!fate.unawaited || fate.timed_by_events) return std::nullopt;
+  const Reading& start = fate.unawaited->first;
+  const Reading& stop = fate.unawaited->second;
+  const auto goes_on = [&](const TimedWait& wait) {
+    return wait.started >= start.time && wait.last_launch < stop.time;
+  };
+  if (llvm::any_of(fate.timed_waits, goes_on)) return std::nullopt;
+  return Readings(start.where, stop.where);
 }
 
 void Timeline::measure_events(const Term* start, const Term* stop) {

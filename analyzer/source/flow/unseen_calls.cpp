@@ -108,6 +108,10 @@ unsigned Interpreter::give_away(const Operand& operand, Unseen kind, Source sour
     if (is_operand && !writable) continue;
     machine_.forget(pointer, is_operand ? source : from_lost);
     if (kind != Unseen::standard) machine_.expose(pointer);
+    // As in `fread(&header.width, 4, 2, file)`, which goes on into the next member.
+    if (kind == Unseen::standard && is_operand && operand.type->isVoidPointerType()) {
+      for (Object* whole : machine_.pointees(pointer)) machine_.forget(whole, whole->extent, source);
+    }
     // What takes any memory at all may well pin it.
     Object* object =
         kind != Unseen::standard && operand.type->isVoidPointerType() ? machine_.pointee(pointer) : nullptr;
@@ -124,7 +128,8 @@ Datum Interpreter::call_unseen(const Call& call, Unseen kind) {
     given.operands.push_back({call.self, method->getFunctionObjectParameterType(), true});
   }
   if (kind == Unseen::standard && dereferences_arguments(*callee)) {
-    for (const Operand& operand : call.operands) {
+    const bool ends_in_value = api_name(*callee) == "iota" || api_name(*callee) == "accumulate";
+    for (const Operand& operand : llvm::ArrayRef(call.operands).take_front(ends_in_value ? 2 : call.operands.size())) {
       if (operand.type->isPointerType() && !operand.is_place && operand.written != nullptr)
         scene_.access(operand.datum, *operand.written, call.caller);
     }

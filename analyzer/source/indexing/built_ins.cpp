@@ -26,7 +26,7 @@ bool reads_special_register(const clang::AsmStmt& assembly) {
 // Their bodies may not have been parsed. Cooperative groups, CUB and the like do read the indices.
 bool is_plain_library_function(const clang::FunctionDecl& function) {
   const clang::DeclContext* space = function.getDeclContext()->getEnclosingNamespaceContext();
-  return (space->isTranslationUnit() || space->isStdNamespace()) && !plain_name(function).contains("cluster");
+  return (space->isTranslationUnit() || space->isStdNamespace()) && !plain_name(&function).contains("cluster");
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ std::optional<int> built_in_vector_named_by(const clang::Expr& expression) {
   if (reference == nullptr || !reference->getDecl()->getDeclContext()->getRedeclContext()->isTranslationUnit()) {
     return std::nullopt;
   }
-  return llvm::StringSwitch<std::optional<int>>(plain_name(*reference->getDecl()))
+  return llvm::StringSwitch<std::optional<int>>(plain_name(reference->getDecl()))
       .Case("threadIdx", thread_index_symbol)
       .Case("blockIdx", block_index_symbol)
       .Case("blockDim", block_size_symbol)
@@ -49,13 +49,13 @@ std::optional<int> built_in_named_by(const clang::Expr& expression) {
   llvm::StringRef axis;
   if (const auto* member = dyn_cast<clang::MemberExpr>(&expression)) {
     base = member->getBase();
-    axis = plain_name(*member->getMemberDecl());
+    axis = plain_name(member->getMemberDecl());
   } else if (const auto* pseudo = dyn_cast<clang::PseudoObjectExpr>(&expression)) {  // in Clang's own dialect
     const auto* property = dyn_cast<clang::MSPropertyRefExpr>(pseudo->getSyntacticForm());
     if (property == nullptr) return std::nullopt;
     base = property->getBaseExpr();
     if (const auto* opaque = dyn_cast<clang::OpaqueValueExpr>(base)) base = opaque->getSourceExpr();
-    axis = plain_name(*property->getPropertyDecl());
+    axis = plain_name(property->getPropertyDecl());
   }
   const auto vector =
       base == nullptr || axis.size() != 1 ? std::nullopt : built_in_vector_named_by(*base->IgnoreParens());
@@ -79,7 +79,7 @@ BuiltInReads::Reads BuiltInReads::in_function(const clang::FunctionDecl& functio
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
   if (unit_.in_library(function.getLocation()) || function.getBuiltinID() != 0) {
     if (!is_plain_library_function(function)) reads.set();
-    if (plain_name(function).contains("sync")) reads.set(barrier_bit);
+    if (plain_name(&function).contains("sync")) reads.set(barrier_bit);
   } else if (definition_of(&function) == nullptr || (method != nullptr && method->isVirtual())) {
     reads.set();
   } else {

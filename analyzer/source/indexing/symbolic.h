@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/index_polynomial.h"
+#include "model/source_facts.h"
 
 namespace kernlint {
 
@@ -28,21 +29,14 @@ struct Reach {
 // When a condition is false, and when it is true.
 using Outcomes = std::array<Reach, 2>;
 
-// A kernel's argument, or a member of one.
-struct ArgumentPart {
-  std::size_t argument = 0;
-  std::int64_t offset = 0;
-  std::string name;
-};
-
 // What is known of an expression's value. The default is nothing.
 struct Symbolic {
-  MaybePolynomial number;                       // an integer, or how many elements into its array a pointer points
-  std::string array;                            // for a pointer into global memory: the kernel's name for it
-  std::optional<std::size_t> pointer_argument;  // where that array is a parameter of the kernel
-  bool is_private = false;                      // a pointer to the thread's or the block's own memory
-  bool is_place = false;                        // not that pointer, but what it points at, which has not been read yet
-  bool in_member = false;                       // a member of that element
+  MaybePolynomial number;                        // an integer, or how many elements into its array a pointer points
+  std::string array;                             // for a pointer into global memory: the kernel's name for it
+  std::optional<ArgumentPart> pointer_argument;  // where the kernel was handed that array
+  bool is_private = false;                       // a pointer to the thread's or the block's own memory
+  bool is_place = false;                         // not that pointer, but what it points at, which has not been read yet
+  bool in_member = false;                        // a member of that element
   std::optional<int> built_in_vector;
   std::optional<ArgumentPart> argument;
   std::shared_ptr<const Outcomes> outcomes;

@@ -3,6 +3,7 @@
 
 #include "source/indexing/built_ins.h"
 #include "source/indexing/walker.h"
+#include "source/syntax.h"
 
 namespace kernlint {
 namespace {
@@ -92,7 +93,7 @@ Symbolic KernelWalker::evaluate_name(const clang::DeclRefExpr& name) {
     const Binding known = bindings_.lookup(variable);
     return known ? *known : Symbolic();
   }
-  if (plain_name(*variable) == "warpSize") return number(32);
+  if (plain_name(variable) == "warpSize") return number(32);
   if (unit_.storage_of(*variable) != Storage::global) return {};
   return {.number = IndexPolynomial(), .array = variable->getNameAsString(), .is_place = true};
 }
@@ -119,7 +120,7 @@ Symbolic KernelWalker::evaluate_member(const clang::MemberExpr& member) {
 }
 
 Symbolic KernelWalker::from_argument(ArgumentPart part, clang::QualType type) {
-  if (type->isPointerType()) return {.number = IndexPolynomial(), .array = std::move(part.name)};
+  if (type->isPointerType()) return {.number = IndexPolynomial(), .array = part.name, .pointer_argument = part};
   if (type->isRecordType()) return {.argument = std::move(part)};
   if (!type->isIntegralOrEnumerationType()) return {};
   return {.number = symbol_for({IndexSymbolKind::argument, std::move(part.name), part.argument, part.offset})};

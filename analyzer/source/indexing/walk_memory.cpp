@@ -82,7 +82,7 @@ Symbolic KernelWalker::call_unseen(const CallParts& parts, const Symbolic& objec
                                    const std::vector<Symbolic>& arguments) {
   const bool from_library =
       parts.callee != nullptr && (unit_.in_library(parts.callee->getLocation()) || parts.callee->getBuiltinID() != 0);
-  const llvm::StringRef name = from_library ? plain_name(*parts.callee) : "";
+  const llvm::StringRef name = from_library ? plain_name(parts.callee) : "";
   if ((name == "__mul24" || name == "__umul24") && arguments.size() == 2) {
     return calculate(clang::BO_Mul, arguments[0], arguments[1]);
   }
@@ -126,7 +126,10 @@ Symbolic KernelWalker::widened(const Expr& expression, Symbolic value) {
 }
 
 void KernelWalker::note_access(const Symbolic& address) {
-  if (address.pointer_argument && !reach_.optional) kernel_.parameters[*address.pointer_argument].dereferenced = true;
+  if (const auto& part = address.pointer_argument;
+      part && !reach_.optional && !llvm::is_contained(kernel_.dereferenced, *part)) {
+    kernel_.dereferenced.push_back(*part);
+  }
   if (!reach_.exact || !is_global_memory(address)) return;
   for (const std::size_t place : address.narrow) {
     const auto& [expression, index] = narrow_results_[place];

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "source/indexing/walker.h"
+#include "source/syntax.h"
 
 namespace kernlint {
 namespace {
@@ -55,7 +56,7 @@ bool is_run_once(const clang::DoStmt& loop, const clang::ASTContext& context) {
 
 bool never_returns(const Stmt& statement) {
   const auto call = parts_of_call(statement);
-  return call && call->callee != nullptr && (call->callee->isNoReturn() || plain_name(*call->callee) == "__trap");
+  return call && call->callee != nullptr && (call->callee->isNoReturn() || plain_name(call->callee) == "__trap");
 }
 
 }  // namespace
@@ -65,7 +66,6 @@ void KernelWalker::walk(const clang::FunctionDecl& kernel) {
   std::vector<Symbolic> arguments;
   for (const clang::ParmVarDecl* parameter : kernel.parameters()) {
     arguments.push_back(from_argument({arguments.size(), 0, parameter->getNameAsString()}, parameter->getType()));
-    if (parameter->getType()->isPointerType()) arguments.back().pointer_argument = arguments.size() - 1;
   }
   enter(kernel, {}, std::move(arguments));
   if (steps_left_ <= 0) facts_.all_stores_known = false;
@@ -191,6 +191,11 @@ void KernelWalker::run_unordered(const Stmt& statement) {
   add_assignments(&statement, context_, assignments);
   for (const auto& assignment : assignments) forget(*assignment.first);
   const bool is_assembly = isa<clang::AsmStmt>(statement);
+  // Which threads get past this is not known, so the walk ends here.
+  if (const auto* assembly = dyn_cast<clang::GCCAsmStmt>(&statement)) {
+    const std::string text = assembly->getAsmString();
+    if (llvm::StringRef(text).contains("exit") || llvm::StringRef(text).contains("trap")) steps_left_ = 0;
+  }
   const Reach unknown{.exact = false, .optional = isa<clang::SwitchStmt>(statement)};
   std::vector<const clang::VarDecl*> changed;
   const std::function<void(const Stmt&)> run_part = [&](const Stmt& part) {

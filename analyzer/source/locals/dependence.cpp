@@ -143,7 +143,7 @@ IndexDependence DependenceFinder::of_changes(const clang::VarDecl& variable, con
 IndexDependence DependenceFinder::of_call(const clang::CallExpr& call, const CallContext& where) {
   const CallParts parts = *parts_of_call(call);
   if (parts.callee == nullptr) return on_data();
-  const llvm::StringRef name = plain_name(*parts.callee);
+  const llvm::StringRef name = plain_name(parts.callee);
   IndexDependence all;
   if (parts.callee->isConstexpr() || name == "min" || name == "max" || name == "abs") {
     for (const clang::Expr* argument : parts.arguments) all.add(of(*argument, where));

@@ -148,7 +148,7 @@ class Follower {
   void follow_capture(const clang::LambdaExpr& lambda, const clang::VarDecl* name, const Handle& handle,
                       const Visit& visit) {
     if (name == nullptr || handle.captured != nullptr || name->getType()->isPointerType()) {
-      for (const clang::FunctionDecl* call : call_operators_of(lambda)) {
+      for (const clang::FunctionDecl* call : call_operators(*lambda.getLambdaClass())) {
         const Visit inside{{call, nullptr, nullptr}, visit.depth + 1, visit.in_loop};
         follow_name(name, name == nullptr || name->getType()->isPointerType(), handle, inside);
       }

@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <sys/prctl.h>
+#include <csignal>
 #include "source/parse.h"
 #include "support/codec.h"
 
@@ -37,6 +39,7 @@ int main() {
     std::fputs("kernlint-parse is a part of kernlint, which starts it. Try 'kernlint check'.\n", stderr);
     return 2;
   }
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // once kernlint has been killed, nothing keeps the deadline
   int status = 0;
   llvm::thread(std::optional(stack_bytes), [&] { status = answer_request(); }).join();
   return status;

@@ -7,7 +7,7 @@
 
 #include <utility>
 
-#include "engine/single_job.h"
+#include "engine/job_maker.h"
 #include "engine/targets.h"
 #include "engine/triage.h"
 #include "engine/unit_analysis.h"
@@ -63,7 +63,7 @@ void apply_options(const TidyOptions& options, Settings& settings) {
 Report find_in_unit(clang::ASTContext& context, const TidyOptions& options) {
   const ParsedUnit parsed(context);
   const Session session(question_of(options), {}, "");
-  Job job = single_job(unit_of(parsed, options), session.question);
+  Job job = JobMaker(session.question).job_for(unit_of(parsed, options));
   if (!selects(job.settings, job.unit.file)) return {};
   apply_options(options, job.settings);
 

@@ -22,6 +22,16 @@ __global__ void random_numbers(float* out) {
   curand_init(1, threadIdx.x, 0, &state);
   out[threadIdx.x] = curand_uniform(&state);
 }
+
+// Here the access that cuRAND indexes at run time has no line in the PTX.
+__global__ void random_walk(float* out, int steps) {
+  const size_t walker = blockIdx.x * blockDim.x + threadIdx.x;
+  curandState state;
+  curand_init(steps, walker, 0, &state);
+  for (size_t step = walker; step < steps; step += gridDim.x * blockDim.x) {
+    out[step] = curand_uniform(&state) - curand_uniform(&state);
+  }
+}
 #endif
 
 void run(const int* keys, int* out) {
