@@ -47,10 +47,11 @@ struct Timer {
   std::clock_t began = 0;
 };
 
-long the_call_and_then_the_wait(float* data, Timer& calls, Timer& waits) {
+long the_call_and_then_the_wait(float* data, float* result, Timer& calls, Timer& waits) {
   calls.start();
   touch<<<4096, 256>>>(data);
   const long call = calls.stop();
+  cudaMemcpyAsync(result, data, 1024, cudaMemcpyDeviceToHost);
   waits.start();
   cudaDeviceSynchronize();
   return call + waits.stop();

@@ -54,14 +54,16 @@ void Timeline::measure(int first, int second) {
     return true;
   });
   const auto wait = std::ranges::upper_bound(synchronisations_, start.time, {}, &Synchronisation::time);
-  if (wait != synchronisations_.end() && wait->time < stop.time) note_timed_wait(*wait, start.time);
+  // A blocking copy that comes first does the waiting, and is wrongly charged with it.
+  if (wait == synchronisations_.end() || wait->time > stop.time || wait->waited > start.time) return;
+  note_timed_wait(wait->history, wait == synchronisations_.begin() ? 0 : std::prev(wait)->time, start.time);
 }
 
-void Timeline::note_timed_wait(const Synchronisation& wait, int started) {
+void Timeline::note_timed_wait(const History* launches, int since, int started) {
   std::vector<int> pending;
-  walk_back(wait.history, [&](const History& entry) {
-    if (entry.launch >= 0 && entry.time > wait.waited) pending.push_back(entry.launch);
-    return entry.time > wait.waited;
+  walk_back(launches, [&](const History& entry) {
+    if (entry.launch >= 0 && entry.time > since) pending.push_back(entry.launch);
+    return entry.time > since;
   });
   if (pending.empty()) return;
   const TimedWait timed{started, fates_[std::ranges::max(pending)].time};

@@ -68,7 +68,7 @@ class Timeline {
     std::vector<TimedWait> timed_waits;
   };
 
-  void note_timed_wait(const Synchronisation& wait, int started);
+  void note_timed_wait(const History* launches, int since, int started);
 
   Machine& machine_;
   int time_ = 0;
