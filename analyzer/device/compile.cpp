@@ -146,7 +146,11 @@ class DeviceCompile {
     std::set<std::string> files;
     for (const std::string& name : read) {
       std::string file = stage_.user_path(name);
-      if (file != "/dev/null" && !is_below(file, stage_.path().string())) files.insert(std::move(file));
+      if (file == "/dev/null" || is_below(file, stage_.path().string())) continue;
+      // One of the project's links may come to lead elsewhere.
+      const fs::path spelled = stage_.unlinked(name);
+      if (!name.starts_with('/') && spelled.lexically_normal() != file) files.insert(spelled);
+      files.insert(std::move(file));
     }
     if (files.contains(real_path(request_.unit.file))) output_.dependencies.assign(files.begin(), files.end());
     return keep_log(result);

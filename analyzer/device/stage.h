@@ -29,6 +29,8 @@ class Stage {
 
   // The user's path for one that a tool wrote, here or on the machine that filled a launcher's cache.
   [[nodiscard]] std::string user_path(std::string_view written) const;
+  // The same, with the user's own links still in it.
+  [[nodiscard]] std::string unlinked(std::string_view written) const;
   [[nodiscard]] std::string with_user_paths(std::string_view text) const;
 
   // Given the files that a compile read, as it spelled them: widens the mirror where one got round an overlay, and
@@ -37,7 +39,6 @@ class Stage {
 
  private:
   [[nodiscard]] std::filesystem::path in_mirror(const std::filesystem::path& real) const;
-  [[nodiscard]] std::string unlinked(std::string_view written) const;
   void mirror_folder(const std::filesystem::path& real);
   void mirror_route(const std::filesystem::path& spelled);
   void put_in_mirror(const std::filesystem::path& real, std::string_view text);

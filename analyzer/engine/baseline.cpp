@@ -168,9 +168,7 @@ Baseline baseline_of(const Report& report) {
 std::string print_baseline(Baseline baseline, const std::string& root) {
   std::erase_if(baseline.findings, [](const BaselineFinding& finding) { return finding.rule == regression_rule; });
   std::sort(baseline.findings.begin(), baseline.findings.end());
-  const PathConversion shorten = [&](const std::string& path) {
-    return is_below(path, root) ? fs::path(path).lexically_relative(root).string() : path;
-  };
+  const PathConversion shorten = [&](const std::string& path) { return path_from(root, path); };
   Json json;
   map_baseline(json, false, shorten, baseline);
   return print_json_by_rows(json);

@@ -37,7 +37,7 @@ class Matcher {
   void pair_off(Reach reach, const std::function<Keys(const Entry&)>& keys_of) {
     std::unordered_map<std::string, std::deque<std::size_t>> waiting;
     for (std::size_t old = 0; old < before_.size(); ++old) {
-      if (taken_[old] || (reach == Reach::anywhere && !sight_.may_have_moved(before_[old].file))) continue;
+      if (taken_[old] || (reach != Reach::same_file && !sight_.may_have_moved(before_[old].file))) continue;
       for (const std::string& key : keys_of(before_[old])) {
         waiting[key + part_of_path(before_[old].file, reach)].push_back(old);
       }
@@ -146,8 +146,8 @@ Matches match_kernels(const std::vector<BaselineKernel>& before, const std::vect
     matcher.pair_off(reach, [](const BaselineKernel& kernel) { return kernel_key(kernel, kernel.name); });
   }
   // An instantiation that took another's place, as when a tile grows.
-  matcher.pair_off(Reach::same_file, [](const BaselineKernel& kernel) {
-    return kernel_key(kernel, without_template_arguments(kernel.name));
+  matcher.pair_off(Reach::same_file, [&](const BaselineKernel& kernel) {
+    return sight.covers(kernel.file) ? kernel_key(kernel, without_template_arguments(kernel.name)) : Keys();
   });
   return matcher.matches();
 }

@@ -8,7 +8,7 @@
 
 namespace kernlint {
 
-// Notes the files that a compile or a parse of the unit read, and the folders where a new one could hide them.
+// Notes the files that a compile or a parse of the unit read, and the places where a new one would change it.
 void record_inputs(const Unit& unit, const std::vector<std::string>& dependencies, CacheInputs& inputs);
 
 }  // namespace kernlint

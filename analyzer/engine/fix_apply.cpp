@@ -29,10 +29,12 @@ class FixChooser {
 
   void consider(const Finding& finding) {
     const auto key = [&](const std::string& kernel) { return finding.where.file + '\n' + kernel; };
-    if (llvm::any_of(finding.kernels, [&](const std::string& kernel) { return kernels_.contains(key(kernel)); }))
-      return;
+    const bool edited =
+        llvm::any_of(finding.kernels, [&](const std::string& kernel) { return kernels_.contains(key(kernel)); });
     for (const Fix& fix : finding.fixes) {
-      if (!fix.safe || !fix.proof) continue;
+      // Figures that were proved for a kernel do not hold once another fix has changed it.
+      if (!fix.safe || !fix.proof || (edited && fix.goal != FixGoal::finding_gone)) continue;
+      if (llvm::all_of(fix.edits, [&](const Edit& edit) { return llvm::is_contained(edits_, edit); })) return;
       std::vector<Edit> together = edits_;
       llvm::append_range(together, fix.edits);
       const std::string place = fmt::format("{}:{}", display_path(finding.where.file), finding.where.line);
@@ -66,11 +68,12 @@ class FixChooser {
       if (changed_since(file, began_)) return fmt::format("'{}' changed meanwhile", display_path(file));
       if (access(file.c_str(), W_OK) != 0) return fmt::format("'{}' is read-only", display_path(file));
     }
+    CacheInputs unused;
     // The unit that proved a fix need not be the only one that reads the file.
     for (const Reader& reader : readers()) {
       const bool reads =
           llvm::any_of(fix.edits, [&](const Edit& edit) { return reader.files.contains(edit.where.file); });
-      if (reads && !proves(reader.report, fix) && !try_edits(session_, *reader.job, reader.report, fix.edits)) {
+      if (reads && !proves(reader.report, fix) && !try_edits(session_, *reader.job, reader.report, fix.edits, unused)) {
         return fmt::format("it would harm '{}'", display_path(reader.job->unit.file));
       }
     }

@@ -86,15 +86,15 @@ std::optional<FixProof> prove(const Fix& fix, const Finding& finding, const Repo
 }  // namespace
 
 std::optional<Report> try_edits(Session& session, const Job& job, const Report& before, const std::vector<Edit>& edits,
-                                const std::vector<Overlay>& unsaved) {
+                                CacheInputs& inputs, const std::vector<Overlay>& unsaved) {
   const auto overlays = edited_files(edits, unsaved);
   if (!overlays) return std::nullopt;
-  CacheInputs unused;
-  Report after = analyse_unit(session, job, *overlays, unused).report;
+  Report after = analyse_unit(session, job, *overlays, inputs).report;
   return does_harm(before, after) ? std::nullopt : std::optional(std::move(after));
 }
 
-void verify_fixes(Session& session, const Job& job, Report& report, const std::vector<Overlay>& unsaved) {
+void verify_fixes(Session& session, const Job& job, Report& report, CacheInputs& inputs,
+                  const std::vector<Overlay>& unsaved) {
   // With nothing to recompile, the fixes stay as unverified advice.
   if (job.unit.toolchain.compiler.empty() || !session.question.log.empty()) return;
 
@@ -106,7 +106,7 @@ void verify_fixes(Session& session, const Job& job, Report& report, const std::v
   const std::vector<std::string> libraries = library_folders(job.unit);
   for (const auto& [edits, proposers] : proposals) {
     if (llvm::any_of(edits, [&](const Edit& edit) { return in_any(libraries, edit.where.file); })) continue;
-    const std::optional<Report> after = try_edits(session, job, report, edits, unsaved);
+    const std::optional<Report> after = try_edits(session, job, report, edits, inputs, unsaved);
     if (!after) continue;
     for (const auto& [finding, fix] : proposers) fix->proof = prove(*fix, *finding, report, *after);
   }

@@ -11,9 +11,10 @@ namespace kernlint {
 // The unit's report with the edits made in a scratch copy. Nothing where they do harm on any of its cards: it no
 // longer compiles, a kernel has more spills or stack, or there is a new error.
 std::optional<Report> try_edits(Session& session, const Job& job, const Report& before, const std::vector<Edit>& edits,
-                                const std::vector<Overlay>& unsaved = {});
+                                CacheInputs& inputs, const std::vector<Overlay>& unsaved = {});
 
 // Tries each fix in one unit's report. Those that reach their goal get their proof, and the others are dropped.
-void verify_fixes(Session& session, const Job& job, Report& report, const std::vector<Overlay>& unsaved = {});
+void verify_fixes(Session& session, const Job& job, Report& report, CacheInputs& inputs,
+                  const std::vector<Overlay>& unsaved = {});
 
 }  // namespace kernlint

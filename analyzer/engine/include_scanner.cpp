@@ -16,10 +16,10 @@ namespace fs = std::filesystem;
 
 std::set<std::string> IncludeScanner::files_of(const Unit& unit) {
   const std::vector<std::string> libraries = library_folders(unit);
-  std::vector<std::string> folders;
+  std::vector<std::string> folders = include_folders(unit);
+  std::erase_if(folders, [&](const std::string& folder) { return llvm::is_contained(libraries, folder); });
   std::vector<std::string> open{unit.file};
   for (const auto [index, word] : llvm::enumerate(unit.clang_arguments)) {
-    if (word.starts_with("-I") && !llvm::is_contained(libraries, word.substr(2))) folders.push_back(word.substr(2));
     if (index > 0 && unit.clang_arguments[index - 1] == "-include" && word.starts_with('/')) open.push_back(word);
   }
   std::set<std::string> files;

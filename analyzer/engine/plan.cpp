@@ -2,21 +2,23 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 #include <functional>
 #include <map>
 #include <set>
 
-#include <llvm/Support/ConvertUTF.h>
-#include <array>
-#include <fstream>
+#include "engine/baseline.h"
 #include "engine/job_maker.h"
 #include "engine/targets.h"
 #include "project/inputs.h"
 #include "project/settings_file.h"
 #include "project/unit_builder.h"
+#include "support/codec.h"
 #include "support/digest.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -100,18 +102,21 @@ Plan make_plan(Session& session, const Selection& selection) {
 void keep_shard(Plan& plan, int index, int count, const Question& question) {
   // Names that are the same in every checkout, of all that the shards have to agree on.
   std::string run = fmt::format("{} {} {}\n", count, question.verify_fixes, question.show_library_findings);
-  std::set<std::string> files;
+  const std::string root = checkout_root();
+  std::map<std::string, std::string> files;
   for (const Job& job : plan.jobs) {
-    files.insert(job.unit.file);
-    run += display_path(job.unit.file);
+    std::string& asked = files[path_from(root, job.unit.file)];
+    asked += encode(job.settings.rules, job.settings.budgets);
     for (const TargetGroup& group : job.groups) {
-      for (const Target& target : group.targets)
-        run += fmt::format(" {} {}\n", target.card.id, target.watchdog_seconds.value_or(0));
+      for (const Target& target : group.targets) asked += encode(target.card.id, target.watchdog_seconds);
     }
   }
-  std::map<std::string, int> shard_of;
-  for (const auto [position, file] : llvm::enumerate(files)) shard_of[file] = static_cast<int>(position % count) + 1;
-  std::erase_if(plan.jobs, [&](const Job& job) { return shard_of[job.unit.file] != index; });
+  std::set<std::string> own;
+  for (const auto [position, file] : llvm::enumerate(llvm::make_first_range(files))) {
+    if (static_cast<int>(position % count) + 1 == index) own.insert(file);
+  }
+  run += encode(files);
+  std::erase_if(plan.jobs, [&](const Job& job) { return !own.contains(path_from(root, job.unit.file)); });
   plan.report.shard = {index, count, digest(run)};
 }
 

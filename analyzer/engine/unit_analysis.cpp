@@ -105,7 +105,7 @@ UnitResult cached_analysis(Session& session, const Job& job, CacheInputs& outer)
   const std::string key = encode(std::string("unit"), build_identity(), session.question_digest, job);
   return memoize<UnitResult>(session.cache, key, outer, [&](CacheInputs& inputs) {
     UnitResult result = analyse_unit(session, job, {}, inputs);
-    if (session.question.verify_fixes) verify_fixes(session, job, result.report);
+    if (session.question.verify_fixes) verify_fixes(session, job, result.report, inputs);
     return result;
   });
 }

@@ -104,7 +104,7 @@ class Analysis {
   Compilation prove() {
     Compilation proved = *request_.compilation;
     view_ = *proved.view;
-    verify_fixes(session_, job_, proved.report, unsaved(view_.texts));
+    verify_fixes(session_, job_, proved.report, inputs_, unsaved(view_.texts));
     take_findings(proved.report);
     proved.view = std::make_shared<const View>(std::move(view_));
     return proved;

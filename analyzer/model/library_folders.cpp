@@ -17,6 +17,16 @@ std::vector<std::string> library_folders(const Unit& unit) {
   return folders;
 }
 
+std::vector<std::string> include_folders(const Unit& unit) {
+  std::vector<std::string> folders;
+  const std::vector<std::string>& words = unit.clang_arguments;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i].starts_with("-I")) folders.push_back(words[i].substr(2));
+    if (i > 0 && words[i - 1] == "-iquote") folders.push_back(words[i]);
+  }
+  return folders;
+}
+
 bool in_any(const std::vector<std::string>& folders, const std::string& file) {
   return std::ranges::any_of(folders, [&](const std::string& folder) { return is_below(file, folder); });
 }

@@ -10,6 +10,9 @@ namespace kernlint {
 // The toolkit's, the system's and those named by -isystem, less any that holds the unit itself.
 std::vector<std::string> library_folders(const Unit& unit);
 
+// Those named by -I and -iquote.
+std::vector<std::string> include_folders(const Unit& unit);
+
 bool in_any(const std::vector<std::string>& folders, const std::string& file);
 
 }  // namespace kernlint

@@ -40,9 +40,24 @@ bool compiles_cuda(const CompileCommand& command) {
   return language.empty() ? command.named_as.ends_with(".cu") : language == "cu" || language == "cuda";
 }
 
+// Takes off a leading `cd folder &&`, and all from a redirection or a further command on. Returns that folder.
+fs::path strip_shell_syntax(std::vector<std::string>& words) {
+  fs::path folder = ".";
+  if (words.size() > 3 && words[0] == "cd" && words[2] == "&&") {
+    folder = words[1];
+    words.erase(words.begin(), words.begin() + 3);
+  }
+  const auto ends_command = [](llvm::StringRef word) {
+    return word == "&&" || word == "||" || word == "|" || word == ";" || word.ltrim("12&").starts_with('>');
+  };
+  words.erase(std::ranges::find_if(words, ends_command), words.end());
+  return folder;
+}
+
 std::optional<CompileCommand> read_entry(const Json& entry, const fs::path& database) {
-  const auto words = entry.contains("arguments") ? entry.at("arguments").get<std::vector<std::string>>()
-                                                 : split_command(entry.at("command").get<std::string>());
+  auto words = entry.contains("arguments") ? entry.at("arguments").get<std::vector<std::string>>()
+                                           : split_command(entry.at("command").get<std::string>());
+  const fs::path entered = strip_shell_syntax(words);
   const auto compiler = std::ranges::find_if_not(words, precedes_compiler);
   CompileCommand command{.named_as = entry.at("file"), .from_database = true};
   if (compiler == words.end()) throw InputError(fmt::format("the command for '{}' is empty", command.named_as));
@@ -54,8 +69,10 @@ std::optional<CompileCommand> read_entry(const Json& entry, const fs::path& data
                           llvm::is_contained(command.arguments, "-cc1") || llvm::is_contained(command.arguments, "-E");
   if (inner_step || !compiles_cuda(command)) return std::nullopt;
 
-  command.directory = real_path(entry.at("directory").get<std::string>(), database.parent_path());
-  command.file = real_path(command.named_as, command.directory);
+  const std::string directory = real_path(entry.at("directory").get<std::string>(), database.parent_path());
+  command.file = real_path(command.named_as, directory);
+  command.directory = real_path(entered, directory);
+  if (command.directory != directory) command.named_as = command.file;
   if (name.find("clang") != std::string::npos) command.kind = CompilerKind::clang;
   // Any other name is a wrapper that takes nvcc's options, so the usual nvcc stands in.
   if (command.kind == CompilerKind::clang || name == "nvcc" || name.starts_with("nvcc-")) {

@@ -38,9 +38,9 @@ constexpr Trait common_traits[] = {
     {"-U --undefine-macro", Takes::joined, undefine},
     {"-std --std", Takes::value, standard},
     {"-x --x", Takes::joined, language},
-    {"-o --output-file -MF --dependency-output -MT --dependency-target-name -MQ -MJ -Xlinker --linker-options "
-     "--library --library-path",
+    {"-o --output-file -MF --dependency-output -MT --dependency-target-name -MQ -MJ -Xlinker --linker-options --param",
      Takes::value, drop},
+    {"-l --library -L --library-path", Takes::joined, drop},
     {"-c --compile -S -E --preprocess -M --generate-dependencies -MM --generate-nonsystem-dependencies -MD "
      "--generate-dependencies-with-compile -MMD --generate-nonsystem-dependencies-with-compile -MP "
      "--generate-dependency-targets -v --verbose -w --disable-warnings -g --debug -pg --profile -shared --shared "
@@ -77,19 +77,21 @@ constexpr Trait nvcc_traits[] = {
      "-fdevice-syntax-only --fdevice-syntax-only",
      Takes::nothing, drop},
     {"-O --optimize", Takes::suffix, pass},
-    {"-W -l -L -t", Takes::suffix, drop},
+    {"-W -t", Takes::suffix, drop},
 };
 
 constexpr Trait clang_traits[] = {
     {"--cuda-gpu-arch --offload-arch", Takes::value, architecture},
     {"--cuda-path", Takes::value, toolkit},
-    {"-iquote", Takes::joined, include_folder},
+    {"-iquote", Takes::joined, host_path},
+    {"-idirafter", Takes::joined, host_path},
+    {"-imacros", Takes::value, host_path},
     {"-Xcuda-ptxas", Takes::value, ptxas_options},
     {"-fgpu-rdc -fcuda-rdc", Takes::nothing, relocatable},
     {"--cuda-noopt-device-debug", Takes::nothing, device_debug},
     {"--cuda-device-only --cuda-host-only --cuda-compile-host-device --offload-device-only -fsyntax-only",
      Takes::nothing, drop},
-    {"-W -l -L -save-temps -ftime-trace --cuda-include-ptx --no-cuda-include-ptx", Takes::suffix, drop},
+    {"-W -save-temps -ftime-trace --cuda-include-ptx --no-cuda-include-ptx", Takes::suffix, drop},
 };
 
 struct Match {

@@ -18,6 +18,7 @@ enum class OptionRole {
   include_folder,
   system_folder,
   forced_include,
+  host_path,  // a folder or file for the preprocessor, by an option that nvcc does not have
   define,
   undefine,
   standard,

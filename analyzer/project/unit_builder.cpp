@@ -49,7 +49,8 @@ class UnitBuilder {
 
   void add_from_environment(const char* name) {
     const char* flags = std::getenv(name);
-    if (flags != nullptr && is_nvcc()) add(split_command(flags), command_.directory);
+    if (flags == nullptr || !is_nvcc()) return;
+    add(split_command(flags), command_.from_database ? command_.directory : fs::current_path().string());
   }
 
   Unit finish(Toolchains& toolchains) && {
@@ -102,6 +103,14 @@ class UnitBuilder {
     }
   }
 
+  void take_host_path(const CompilerOption& option, const std::string& directory) {
+    std::string path = real_path(option.value, directory);
+    if (std::error_code ignored; option.name == "-imacros" && !fs::exists(path, ignored)) path = option.value;
+    to_clang({option.name, path});
+    if (is_nvcc()) return to_compiler({fmt::format(R"(-Xcompiler={},"{}")", option.name, path)});
+    to_compiler({option.name, path});
+  }
+
   void take_host_options(const std::string& list, const std::string& directory) {
     std::vector<std::string> words;
     for (const std::string& item : split_list(llvm::StringRef(list).trim('"'))) {
@@ -144,6 +153,9 @@ class UnitBuilder {
       case system_folder:
       case forced_include:
         take_paths(option, directory);
+        break;
+      case host_path:
+        take_host_path(option, directory);
         break;
       case define:
       case undefine:

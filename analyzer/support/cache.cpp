@@ -35,6 +35,7 @@ struct Entry {
   std::string rivals;
   std::optional<std::size_t> expanded_size;  // when the value is compressed
   std::string value;
+  std::set<std::string> probed;
 };
 
 std::string stamp_of(const std::string& path) {
@@ -97,6 +98,7 @@ std::optional<Entry> read_entry(const fs::path& path) {
 void CacheInputs::add(const CacheInputs& other) {
   files.insert(other.files.begin(), other.files.end());
   search_folders.insert(other.search_folders.begin(), other.search_folders.end());
+  probed.insert(other.probed.begin(), other.probed.end());
   repeatable = repeatable && other.repeatable;
 }
 
@@ -120,7 +122,8 @@ std::string Cache::remembered(Memo& memo, const std::string& path, std::string (
   return memo[path] = std::move(answer);
 }
 
-// A digest of the names in the search folders that are also a part of some input's path.
+// A digest of the names in the search folders that are also a part of some input's path, and of the probed
+// paths that exist.
 std::string Cache::rivals_in(const CacheInputs& inputs) {
   llvm::StringSet<> parts;
   for (const std::string& file : inputs.files) {
@@ -134,6 +137,9 @@ std::string Cache::rivals_in(const CacheInputs& inputs) {
     }
     rivals += '\n';
   }
+  for (const std::string& path : inputs.probed) {
+    if (!remembered(stamps_, path, stamp_of).empty()) rivals += path + '\n';
+  }
   return digest(rivals);
 }
 
@@ -143,7 +149,7 @@ std::optional<std::string> Cache::load(const std::string& key, CacheInputs& inpu
   std::optional<Entry> entry = read_entry(path);
   if (!entry) return std::nullopt;
 
-  CacheInputs recorded{.search_folders = std::move(entry->search_folders)};
+  CacheInputs recorded{.search_folders = std::move(entry->search_folders), .probed = std::move(entry->probed)};
   for (RecordedFile& file : entry->files) {
     const bool same = remembered(stamps_, file.path, stamp_of) == file.stamp ||
                       remembered(contents_, file.path, content_of) == file.content;
@@ -154,12 +160,14 @@ std::optional<std::string> Cache::load(const std::string& key, CacheInputs& inpu
   utimensat(AT_FDCWD, path.c_str(), nullptr, 0);  // pruning goes by this time
   inputs.files.merge(recorded.files);
   inputs.search_folders.merge(recorded.search_folders);
+  inputs.probed.merge(recorded.probed);
   return value_of(*entry);
 }
 
 void Cache::store(const std::string& key, const std::string& value, const CacheInputs& inputs) {
   if (folder_.empty() || !inputs.repeatable) return;
-  Entry entry{.search_folders = inputs.search_folders, .rivals = rivals_in(inputs), .value = value};
+  Entry entry{
+      .search_folders = inputs.search_folders, .rivals = rivals_in(inputs), .value = value, .probed = inputs.probed};
   for (const std::string& path : inputs.files) {
     entry.files.push_back({path, remembered(stamps_, path, stamp_of), remembered(contents_, path, content_of)});
     // The result may come from either version of a file that was edited meanwhile.

@@ -18,7 +18,8 @@ struct CacheInputs {
   std::set<std::string> files;
   // A new file in one of these can hide one of `files` from an #include.
   std::set<std::string> search_folders;
-  bool repeatable = true;  // false after a time-out, a crash or a missing file: the result is then not kept
+  std::set<std::string> probed;  // paths that count only by being there or not
+  bool repeatable = true;        // false after a time-out, a crash or a missing file: the result is then not kept
 
   void add(const CacheInputs& other);
 };

@@ -85,10 +85,13 @@ bool is_below(std::string_view path, std::string_view folder) {
   return folder.back() == '/' || path[folder.size()] == '/';
 }
 
+std::string path_from(const std::string& folder, const std::string& path) {
+  return is_below(path, folder) ? path.substr(folder.size() + (folder == "/" ? 0 : 1)) : path;
+}
+
 std::string display_path(const std::string& path) {
   std::error_code ignored;
-  const std::string here = fs::current_path(ignored);
-  return is_below(path, here) ? path.substr(here.size() + (here == "/" ? 0 : 1)) : path;
+  return path_from(fs::current_path(ignored), path);
 }
 
 std::string find_program(const std::string& name) {

@@ -21,6 +21,9 @@ void make_folders(const std::filesystem::path& path);
 // Absolute, with symbolic links resolved as far as the path exists. A relative path starts at `base`.
 std::string real_path(const std::filesystem::path& path, const std::filesystem::path& base = {});
 
+// Relative to the folder where it lies below it, else as it is.
+std::string path_from(const std::string& folder, const std::string& path);
+
 // Relative to the working directory where it lies below it.
 std::string display_path(const std::string& path);
 

@@ -53,12 +53,35 @@ class Cache(ScratchTest):
         self.write("src/size.h", "#include <config/sizes/tally.h>\n")
         self.write("first/config/sizes/other.h", "")
         self.write("second/config/sizes/tally.h", "#define SIZE 32\n")
-        flags = ("--", "-Ifirst", "-Isecond")
-        self.assertEqual(self.check(*flags)[0], 128)
-        self.write("first/config/sizes/unrelated.h", "")
-        self.assertEqual(self.check(*flags), (128, 0))
-        self.write("first/config/sizes/tally.h", "#define SIZE 64\n")
-        self.assertEqual(self.check(*flags)[0], 256)
+        for option in ("-I", "-isystem"):
+            flags = ("--", option, "first", option, "second")
+            self.assertEqual(self.check(*flags)[0], 128)
+            self.write(f"first/config/sizes/unrelated{option}.h", "")
+            self.assertEqual(self.check(*flags), (128, 0))
+            hiding = self.write("first/config/sizes/tally.h", "#define SIZE 64\n")
+            self.assertEqual(self.check(*flags)[0], 256)
+            hiding.unlink()
+
+    def test_an_optional_header_that_appears_is_noticed(self):
+        self.write("src/size.h", '#if __has_include("tuned.h")\n#define SIZE 32\n#else\n#define SIZE 64\n#endif\n')
+        self.assertEqual(self.check()[0], 256)
+        self.write("src/tuned.h", "")
+        self.assertEqual(self.check()[0], 128)
+
+    def test_a_link_that_leads_elsewhere_is_noticed(self):
+        for size in (32, 64):
+            self.write(f"src/size{size}.h", f"#define SIZE {size}\n")
+        link = self.folder / "src/size.h"
+        for size in (32, 64):
+            link.unlink()
+            link.symlink_to(f"size{size}.h")
+            self.assertEqual(self.check()[0], 4 * size)
+
+    def test_relative_paths_in_options_for_the_host_compiler_and_in_the_environment(self):
+        self.write("src/size.h", '#include "tally.h"\n')
+        self.write("my config/tally.h", "#define SIZE 32\n")
+        self.assertEqual(self.check("--", "-Xcompiler", "-iquote,'my config'")[0], 128)
+        self.assertEqual(self.check(env={"NVCC_APPEND_FLAGS": "-I'my config'"})[0], 128)
 
     def test_runs_that_are_killed_at_any_stage_leave_a_sound_cache(self):
         expected = self.report(*self.arguments, "--no-cache", status=1)

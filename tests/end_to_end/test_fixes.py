@@ -76,6 +76,16 @@ class Fixes(ScratchTest):
         self.assertEqual(alarms(self.report(*CARD, status=1)), {("index-overflow", 5), ("shared-memory-limit", 8)})
         self.assertEqual(alarms(self.report(*CARD, "--fix")), set())
 
+    def test_each_launch_gets_its_opt_in_and_keeps_its_comment(self):
+        second = "void again(float* data) {\n  // NOLINTNEXTLINE(kernlint-partial-warp)\n"
+        path = self.write("a.cu", UNOPTED + second + "  stage<<<1024, 1000, 70000>>>(data);\n}\n")
+        self.assertEqual(alarms(self.report(*CARD, "--fix")), set())
+        self.assertIn("SharedMemorySize, 70000); stage<<<", path.read_text())
+
+    def test_no_opt_in_comes_between_a_conditional_guard_and_its_launch(self):
+        self.write("a.cu", UNOPTED.replace("  stage<<<", "#ifdef GUARDED\n  if (data)\n#endif\n  stage<<<"))
+        self.assertEqual(fixes(self.report(*CARD, status=1), "shared-memory-limit"), [])
+
     def test_a_block_size_is_only_advice(self):
         path = self.write("a.cu", FLAWED)
         self.kernlint("check", *CARD, "--fix", status=1)

@@ -25,6 +25,17 @@ class Shards(ScratchTest):
         self.assertIn("both shard 1", self.kernlint("merge", "1.json", "1.json", status=2).stderr)
         self.kernlint("check", "--device", "h200", "--shard", "2/2", "--format", "json", "-o", "2.json", status=1)
         self.assertIn("different runs", self.kernlint("merge", "1.json", "2.json", status=2).stderr)
+        self.write(".kernlint.yaml", "rules:\n  local-memory: off\n")
+        self.kernlint("check", *CARD, "--shard", "2/2", "--format", "json", "-o", "2.json", status=1)
+        self.assertIn("different runs", self.kernlint("merge", "1.json", "2.json", status=2).stderr)
+
+    def test_shards_of_two_checkouts_merge(self):
+        for index in (1, 2):
+            for name in (".git/HEAD", "src/a.cu", "src/b.cu", "build/.keep"):
+                self.write(f"runner{index}/{name}", CLEAN)
+            output = ("--format", "json", "-o", self.folder / f"{index}.json")
+            self.kernlint("check", "../src", "--shard", f"{index}/2", *output, cwd=self.folder / f"runner{index}/build")
+        self.assertIn("2 files", self.kernlint("merge", "1.json", "2.json").stdout)
 
 
 class SharedCompilerCache(ScratchTest):

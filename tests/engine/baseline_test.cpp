@@ -90,10 +90,20 @@ TEST(Baseline, KernelsOfOneNameAreToldApart) {
 }
 
 TEST(Baseline, AKernelInAFileThatWasNotCheckedIsNotItsNamesake) {
-  const Report report = compared(unit(real_path("CMakeLists.txt"), "k", 8), unit("/src/b.cu", "k", 128));
-  ASSERT_EQ(failing(report).size(), 1);
-  EXPECT_EQ(report.findings[0].baseline, BaselineState::added);
-  EXPECT_EQ(report.comparison->unchecked, 1);
+  for (const char* checked : {"/src/b.cu", "/src/CMakeLists.txt"}) {
+    const Report report = compared(unit(real_path("CMakeLists.txt"), "k", 8), unit(checked, "k", 128));
+    ASSERT_EQ(failing(report).size(), 1);
+    EXPECT_EQ(report.findings[0].baseline, BaselineState::added);
+    EXPECT_EQ(report.comparison->unchecked, 1);
+  }
+}
+
+TEST(Baseline, AnInstantiationInAUnitThatWasNotCheckedIsNotReplaced) {
+  Report before = unit("/src/k.cuh", "k<32>", 128);
+  before.files[0].path = real_path("CMakeLists.txt");
+  Report after = unit("/src/k.cuh", "k<64>", 256);
+  after.files[0].path = "/src/b.cu";
+  EXPECT_THAT(failing(compared(before, after)), IsEmpty());
 }
 
 TEST(Baseline, OneMoreOfAKnownFindingIsNew) {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "model/library_folders.h"
 #include "model/nvcc_list.h"
 #include "project/compiler_options.h"
 #include "project/gpu_code.h"
@@ -88,6 +89,12 @@ TEST_F(ProjectTest, KeepsWhatChangesTheCodeAndDropsWhatWrites) {
   EXPECT_EQ(unit.max_registers, 40);
 }
 
+TEST_F(ProjectTest, AValueInAWordOfItsOwnStaysWithItsOption) {
+  const Unit unit = unit_of("-L lib -l m -Xcompiler -iquote,own,--param,inline-unit-growth=9");
+  EXPECT_THAT(unit.compiler_arguments, ElementsAre("-Xcompiler=-iquote,\"" + root + "/own\""));
+  EXPECT_THAT(include_folders(unit), Contains(root + "/own"));
+}
+
 TEST_F(ProjectTest, RefusesAnOptionsFileThatNamesItself) {
   write("loop.rsp", "-optf loop.rsp");
   EXPECT_THAT([&] { unit_of("-optf loop.rsp"); }, ThrowsMessage<InputError>(HasSubstr("loop.rsp")));
@@ -105,6 +112,15 @@ TEST(CompileDatabase, TakesOnlyCudaCompiles) {
   EXPECT_EQ(commands[0].compiler, "nvcc");
   EXPECT_EQ(commands[1].file, "/p/b.cpp");
   EXPECT_EQ(commands[2].kind, CompilerKind::clang);
+}
+
+TEST(CompileDatabase, ReadsACommandAsMakePrintsIt) {
+  const auto commands = read_compile_database(
+      R"([{"directory": "/p", "file": "src/a.cu", "command": "cd src && nvcc -I. -c a.cu 2>&1 | tee log"}])", "/p/db");
+  ASSERT_EQ(commands.size(), 1U);
+  EXPECT_EQ(commands[0].file, "/p/src/a.cu");
+  EXPECT_EQ(commands[0].directory, "/p/src");
+  EXPECT_THAT(commands[0].arguments, ElementsAre("-I.", "-c", "a.cu"));
 }
 
 TEST(CompileDatabase, NamesWhatIsBroken) {

@@ -217,11 +217,18 @@ std::optional<Edit> LaunchLog::opt_in_edit(const Visit& visit, const LaunchRecor
   if (kernel.empty() || bytes.empty()) return std::nullopt;
 
   const clang::SourceManager& sources = unit.context().getSourceManager();
-  const llvm::StringRef indent =
-      clang::Lexer::getIndentationForLine(sources.getExpansionLoc(statement->getBeginLoc()), sources);
-  const bool starts_line = static_cast<int>(indent.size()) + 1 == where->column;
+  const clang::SourceLocation start = sources.getExpansionLoc(statement->getBeginLoc());
+  const auto [file, offset] = sources.getDecomposedLoc(start);
+  const llvm::StringRef before = sources.getBufferData(file).take_front(offset).rtrim();
+  const llvm::StringRef previous_line = before.substr(before.find_last_of("\r\n") + 1).ltrim();
+  // A pragma, or an `if` that another build compiles in, would apply to the call and no longer to the launch.
+  if (previous_line.starts_with('#') && (previous_line.contains("endif") || previous_line.contains("pragma")))
+    return std::nullopt;
+  const llvm::StringRef indent = clang::Lexer::getIndentationForLine(start, sources);
+  const bool own_line =
+      static_cast<int>(indent.size()) + 1 == where->column && !previous_line.contains("NOLINTNEXTLINE");
   return Edit{*where, fmt::format("cudaFuncSetAttribute({}, cudaFuncAttributeMaxDynamicSharedMemorySize, {});{}",
-                                  kernel, bytes, starts_line ? "\n" + indent.str() : " ")};
+                                  kernel, bytes, own_line ? "\n" + indent.str() : " ")};
 }
 
 std::vector<Argument> LaunchLog::describe_arguments(const Visit& visit, const clang::FunctionDecl* kernel) {
