@@ -15,22 +15,26 @@ void check_launch(RuleContext& context, const Launch& launch, const SourceKernel
     if (part.argument >= arguments.size()) continue;
     const Argument& argument = arguments[part.argument];
     const auto pointer = std::ranges::find(argument.pointers, part.offset, &ArgumentPointer::offset);
-    if (pointer == argument.pointers.end() || pointer->memory != MemoryKind::pageable) continue;
+    if (pointer == argument.pointers.end()) continue;
+    const bool is_symbol = pointer->memory == MemoryKind::symbol;
+    if (!is_symbol && pointer->memory != MemoryKind::pageable) continue;
     const bool is_member = part.name.find('.') != std::string::npos;
     Finding& finding = context.report(
         Severity::warning, launch,
         fmt::format(
-            "{}{} points to pageable host memory, and '{}' dereferences it as '{}': on most systems that is an "
+            "{}{} points to {}, and '{}' dereferences it as '{}': on most systems that is an "
             "illegal address",
             is_member ? "a member of " : "",
             argument.text.empty() ? fmt::format("argument {}", part.argument + 1) : fmt::format("'{}'", argument.text),
-            kernel.name, part.name));
+            is_symbol ? "the host's stand-in for a device variable" : "pageable host memory", kernel.name, part.name));
     finding.subject = part.name;
     add_notes(finding, launch.facts.inner);
     if (!pointer->allocated_at.file.empty())
       finding.notes.push_back({pointer->allocated_at, "the memory comes from here"});
     finding.advice =
-        "copy the data into memory from cudaMalloc, or allocate it with cudaMallocManaged or cudaMallocHost";
+        is_symbol
+            ? "name the variable in the kernel, or get its address from cudaGetSymbolAddress"
+            : "copy the data into memory from cudaMalloc, or allocate it with cudaMallocManaged or cudaMallocHost";
   }
 }
 

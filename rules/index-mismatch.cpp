@@ -147,6 +147,18 @@ std::string first_never_reached(const Shortfall& shortfall) {
                      with_commas(shortfall.wanted));
 }
 
+// Whether the index is threadIdx.x alone, and its size check would let more threads through than a block has.
+bool outgrows_a_block(const IndexedStore& store, const LaunchIndices& indices) {
+  const IndexFacts& facts = indices.facts();
+  const auto threads = indices.extent_of(thread_index_symbol);
+  const IndexPolynomial thread{{{thread_index_symbol}, 1}};
+  const auto lets_more_through = [&](const IndexGuard& guard) {
+    return is_size_check(guard, facts) && varying_part(guard.value, facts) == thread &&
+           indices.holds_at(guard, {{thread_index_symbol, *threads}}).value_or(false);
+  };
+  return threads && varying_part(store.index, facts) == thread && llvm::any_of(store.guards, lets_more_through);
+}
+
 // The launch has several threads or blocks along an axis whose index the kernel never asks for.
 std::optional<Mismatch> unread_axis(const IndexedStore& store, const LaunchIndices& indices) {
   const auto index = strides_of(store.index, indices);
@@ -156,7 +168,8 @@ std::optional<Mismatch> unread_axis(const IndexedStore& store, const LaunchIndic
     const bool is_block = symbol >= block_index_symbol;
     // Copies of one block along x are how kernels are timed, and harmless while they write the same values.
     const bool swapped = indices.extent_of(is_block ? thread_index_symbol : block_index_symbol) == 1;
-    if (extent < 2 || indices.facts().may_read[symbol] || (symbol % 3 == 0 && !store.updates && !swapped)) continue;
+    const bool copies = symbol % 3 == 0 && !store.updates && !swapped && !outgrows_a_block(store, indices);
+    if (extent < 2 || indices.facts().may_read[symbol] || copies) continue;
     const std::string name = indices.name_of(symbol);
     return Mismatch{
         &store,
@@ -180,7 +193,7 @@ std::string describe_overlap(int symbol, LinearIndex index, const LaunchIndices&
     return indices.is_iteration(axis.first) || (rows ? axis.first % 3 >= symbol % 3 : axis.first >= symbol);
   });
   const auto run = unbroken_run(index, indices);
-  const std::string start = fmt::format("takes {} to be {} items apart", parts, with_commas(stride));
+  const std::string start = fmt::format("takes {} to be {} apart", parts, counted(stride, "item"));
   if (!run || run->items <= stride) return start + ", and at this launch they overlap";
   return fmt::format("{}, but this launch makes them {} wide, so they overlap", start, with_commas(run->items));
 }
@@ -191,7 +204,7 @@ std::optional<Mismatch> overlapping_stride(const IndexedStore& store, const Laun
   if (!index) return std::nullopt;
   const auto falling = by_falling_stride(*index);
   for (const auto& [symbol, stride] : llvm::reverse(falling)) {
-    if (stride == 1 || assumed_extent(symbol, indices) < 2) continue;
+    if ((stride == 1 && symbol != block_index_symbol) || assumed_extent(symbol, indices) < 2) continue;
     if (indices.is_iteration(symbol) && indices.facts().synchronises) continue;
     const IndexPoint stepped{{symbol, 1}};
     const auto other = point_at(stride, *index, indices, symbol);
@@ -277,7 +290,8 @@ std::optional<Mismatch> too_few_blocks(const IndexedStore& store, const LaunchIn
     return other.array != store.array || other.index == store.index;
   };
   if (!shortfall || !llvm::all_of(indices.facts().stores, alike)) return std::nullopt;
-  const bool warm_up = indices.extent_of(shortfall->block_symbol) == 1;
+  const bool warm_up =
+      indices.extent_of(shortfall->block_symbol) == 1 && indices.extent_of(block_index_symbol).value_or(1) == 1;
   return Mismatch{&store,
                   fmt::format("handles one item in each thread, but this launch has too few along {}: {}",
                               indices.name_of(shortfall->block_symbol).back(), first_never_reached(*shortfall)),

@@ -39,7 +39,8 @@ using Dimensions = std::array<Value, 3>;
 // x * y * z where all three are known; saturates instead of overflowing.
 std::optional<std::int64_t> volume(const Dimensions& dimensions);
 
-enum class MemoryKind { unknown, pageable, pinned, managed, device };
+// `symbol` is the stand-in that host code gets when it names a __device__ or __constant__ variable.
+enum class MemoryKind { unknown, pageable, pinned, managed, device, symbol };
 
 // An integer argument, or an integer member of a struct argument.
 struct ArgumentField {

@@ -18,7 +18,9 @@ bool assigns_to(const clang::Stmt& statement, const clang::Expr& operand) {
   return binary != nullptr && binary->isAssignmentOp() && binary->getLHS() == &operand;
 }
 
-std::optional<VariableChange> change_at(const clang::Expr& reference, const BodyIndex& body) {
+bool changes_its_object(const clang::ValueDecl& member);
+
+std::optional<VariableChange> change_at(const clang::Expr& reference, const BodyIndex& body, bool into_methods = true) {
   bool whole = true;
   for (const clang::Expr* place = &reference;;) {
     if (!place->isGLValue() || place->getType().isConstQualified()) return std::nullopt;
@@ -28,13 +30,28 @@ std::optional<VariableChange> change_at(const clang::Expr& reference, const Body
     const auto* cast = dyn_cast<clang::CastExpr>(parent);
     if (cast != nullptr && cast->getCastKind() == clang::CK_ArrayToPointerDecay) return VariableChange{place, false};
     if (const auto* member = dyn_cast<clang::MemberExpr>(parent)) {
-      if (!isa<clang::FieldDecl>(member->getMemberDecl())) return VariableChange{place, false};
+      if (!isa<clang::FieldDecl>(member->getMemberDecl())) {
+        if (!into_methods || changes_its_object(*member->getMemberDecl())) return VariableChange{place, false};
+        return std::nullopt;
+      }
     } else if (!isa<clang::ParenExpr, clang::ConditionalOperator, clang::CastExpr>(parent)) {
       return VariableChange{place, false};
     }
     whole = whole && isa<clang::ParenExpr>(parent);
     place = llvm::cast<clang::Expr>(parent);
   }
+}
+
+// An accessor that only reads members, such as `float& at(int i) { return data[i]; }` on a pointer, does not.
+bool changes_its_object(const clang::ValueDecl& member) {
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(&member);
+  const clang::FunctionDecl* definition = method != nullptr && !method->isVirtual() ? definition_of(method) : nullptr;
+  if (definition == nullptr || definition->isDefaulted()) return true;
+  const BodyIndex body(*definition);
+  return llvm::any_of(body.references_to(nullptr), [&](const clang::Expr* self) {
+    const auto* field = llvm::dyn_cast_or_null<clang::MemberExpr>(body.parent_of(*self));
+    return field == nullptr || !isa<clang::FieldDecl>(field->getMemberDecl()) || change_at(*field, body, false);
+  });
 }
 
 }  // namespace

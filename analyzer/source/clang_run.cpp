@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "source/lean_consumer.h"
+#include "source/spaced_chevrons.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -85,8 +86,7 @@ ClangRun::ClangRun(const ParseRequest& request, Side side)
                    ? Dialect::clang
                    : Dialect::nvcc),
       own_files_(llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>()) {
-  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(
-      llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>(llvm::vfs::createPhysicalFileSystem()));
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::OverlayFileSystem>(files_with_chevrons_joined());
   files->pushOverlay(own_files_);
   // The paths in the arguments are absolute, so a build folder that is gone does no harm.
   std::ignore = files->setCurrentWorkingDirectory(request.unit.directory);
@@ -111,7 +111,7 @@ ClangRun::ClangRun(const ParseRequest& request, Side side)
   compiler_ = std::make_unique<clang::CompilerInstance>(std::move(invocation));
   compiler_->setVirtualFileSystem(files);
   compiler_->createDiagnostics(&errors_, false);
-  for (const Overlay& overlay : request.overlays) replace_file(overlay.file, overlay.text);
+  for (const Overlay& overlay : request.overlays) replace_file(overlay.file, with_chevrons_joined(overlay.text));
 }
 
 void ClangRun::replace_file(const std::string& path, llvm::StringRef text) {

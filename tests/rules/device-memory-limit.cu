@@ -41,3 +41,10 @@ void after_asking() {
   cudaMemGetInfo(&available, &total);
   if (available >= 40 * gigabyte) cudaMalloc(&data, 40 * gigabyte);
 }
+
+void leaks_in_a_long_loop() {
+  for (int frame = 0; frame < 1000; ++frame) {
+    float* data;
+    cudaMalloc(&data, gigabyte / 16);  // expect: device-memory-limit
+  }
+}

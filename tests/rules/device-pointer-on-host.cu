@@ -2,6 +2,9 @@
 // judge: device-pointer-on-host
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <istream>
+#include <vector>
 
 struct Point {
   float x, y;
@@ -27,4 +30,16 @@ float correct(int count) {
   cudaMemcpy(&copy, &last, sizeof data[0], cudaMemcpyDeviceToHost);
   data = static_cast<float*>(std::calloc(count, sizeof(float)));
   return copy + data[0];
+}
+
+int through_the_standard_library(std::istream& input) {
+  char* data;
+  cudaMalloc(&data, 64);
+  input.read(data, 64);                     // expect: device-pointer-on-host
+  std::strcpy(data, "name");                // expect: device-pointer-on-host
+  std::vector<char> copy(data, data + 64);  // expect: device-pointer-on-host
+  copy.push_back(data[1]);                  // expect: device-pointer-on-host
+  std::vector<char*> pointers(2, data);
+  pointers.push_back(data);
+  return std::max(data[0], 'a');  // expect: device-pointer-on-host
 }

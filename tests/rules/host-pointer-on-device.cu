@@ -2,6 +2,7 @@
 // judge: host-pointer-on-device
 #include <array>
 #include <cstdlib>
+#include <string>
 #include <vector>
 
 __global__ void add(const float* from, float* to) { to[threadIdx.x] += from[threadIdx.x]; }
@@ -60,4 +61,18 @@ void inside_a_struct() {
   clear<<<1, 256>>>(copy);
   cudaMalloc(&table.rows.values, 1024);
   clear<<<1, 256>>>(table);
+}
+
+__global__ void first_letter(const char* text, char* letter) { *letter = text[threadIdx.x]; }
+__device__ char letters[64];
+__managed__ char managed_letters[64];
+
+void texts(const std::string& name, char* letter) {
+  first_letter<<<1, 4>>>("name", letter);        // expect: host-pointer-on-device
+  first_letter<<<1, 4>>>(name.c_str(), letter);  // expect: host-pointer-on-device
+  first_letter<<<1, 4>>>(letters, letter);       // expect: host-pointer-on-device
+  first_letter<<<1, 4>>>(managed_letters, letter);
+  char* address;
+  cudaGetSymbolAddress(reinterpret_cast<void**>(&address), letters);
+  first_letter<<<1, 4>>>(address, letter);
 }

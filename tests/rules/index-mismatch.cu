@@ -126,3 +126,40 @@ __global__ void leaves_by_assembly(float* data) {
 }
 
 void surplus_threads_leave(float* data) { leaves_by_assembly<<<256, 256>>>(data); }
+
+__global__ void forgets_the_block_size(float* data) { data[blockIdx.x + threadIdx.x] += 1; }
+
+__global__ void forgets_the_block(float* data, int count) {
+  const int i = threadIdx.x;
+  if (i < count) data[i] = 1;
+}
+
+__global__ void fills_an_image(float* image, int width, int height) {
+  const int x = blockIdx.x * blockDim.x + threadIdx.x;
+  const int y = blockIdx.y * blockDim.y + threadIdx.y;
+  if (x < width && y < height) image[y * width + x] = 1;
+}
+
+struct Sheet {
+  float* cells;
+  int width;
+  __device__ float& at(int row, int column) { return cells[row * width + column]; }
+  __device__ void widen() { width *= 2; }
+};
+
+__global__ void through_an_accessor(Sheet sheet) { sheet.at(threadIdx.y, threadIdx.x) += 1; }
+
+__global__ void after_a_change(Sheet sheet) {
+  sheet.widen();
+  sheet.at(threadIdx.y, threadIdx.x) += 1;
+}
+
+void first_steps(float* data) {
+  forgets_the_block_size<<<100, 256>>>(data);  // expect: index-mismatch
+  forgets_the_block_size<<<100, 1>>>(data);
+  forgets_the_block<<<100, 256>>>(data, 25600);  // expect: index-mismatch
+  forgets_the_block<<<100, 256>>>(data, 256);
+  fills_an_image<<<4096, dim3(16, 16)>>>(data, 1024, 1024);  // expect: index-mismatch
+  through_an_accessor<<<1, dim3(32, 8)>>>({data, 16});       // expect: index-mismatch
+  after_a_change<<<1, dim3(32, 8)>>>({data, 16});
+}

@@ -1,6 +1,7 @@
 // args: --device h100
 // judge: unsynchronized-timing
 #include <chrono>
+#include <cstdio>
 #include <ctime>
 
 __global__ void touch(float* data) { data[threadIdx.x] += 1.0f; }
@@ -106,4 +107,14 @@ void for_a_while(float* data) {
   const std::time_t start = std::time(nullptr);
   while (std::time(nullptr) - start < 60) touch<<<4096, 256>>>(data);
   cudaDeviceSynchronize();
+}
+
+void with_progress(float* data) {
+  const auto start = Clock::now();
+  for (int step = 0; step < 1000; ++step) {
+    touch<<<4096, 256>>>(data);
+    if (step % 100 == 0) std::printf("%ld\n", (Clock::now() - start).count());
+  }
+  cudaDeviceSynchronize();
+  std::printf("%ld\n", (Clock::now() - start).count());
 }

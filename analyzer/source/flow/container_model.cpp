@@ -280,11 +280,24 @@ Datum store_callable(Scene& scene, const Call& call) {
   return call.self;
 }
 
+// The host reads what a vector is filled from: one element, or the range between two pointers.
+void note_copied_elements(Scene& scene, const Call& call) {
+  if (call.operands.empty() || call.operands[0].written == nullptr) return;
+  const Operand& first = call.operands[0];
+  const llvm::StringRef name = plain_name(call.callee);
+  const bool is_range = (is_constructor(call) || name == "assign") && call.operands.size() >= 2 && !first.is_place &&
+                        first.type->isPointerType() && call.operands[1].type->isPointerType();
+  if (is_range || (name == "push_back" && first.is_place)) scene.access(first.datum, *first.written, call.caller);
+}
+
 }  // namespace
 
 Datum call_container(Scene& scene, const Call& call) {
   const llvm::StringRef container = call.self ? standard_class(*call.callee) : "";
-  if (container == "vector") return Vector(scene, call).call();
+  if (container == "vector") {
+    note_copied_elements(scene, call);
+    return Vector(scene, call).call();
+  }
   if (container == "unique_ptr" || container.contains("shared_ptr")) return call_smart_pointer(scene, call);
   if (container == "__normal_iterator") return call_iterator(scene, call);
   if (container == "tuple" || container == "pair") return assign_elements(scene, call);

@@ -14,6 +14,8 @@
 #include <vector>
 
 #include "source/flow/cases.h"
+#include "source/flow/known_functions.h"
+#include "source/flow/member_calls.h"
 #include "support/text.h"
 
 namespace kernlint::flow {
@@ -211,6 +213,18 @@ void add_pointer(Scene& scene, Datum pointer, std::int64_t offset, Argument& arg
                                scene.survey.locate(object.where)});
 }
 
+// A string literal, or the characters of a std::string.
+bool is_host_text(const Scene& scene, const clang::Expr& written) {
+  const clang::Expr* plain = written.IgnoreParenCasts();
+  const auto* call = llvm::dyn_cast<clang::CXXMemberCallExpr>(plain);
+  const clang::CXXMethodDecl* method = call != nullptr ? call->getMethodDecl() : nullptr;
+  if (method == nullptr) return llvm::isa<clang::StringLiteral>(plain);
+  const auto* string = llvm::dyn_cast<clang::ClassTemplateSpecializationDecl>(method->getParent());
+  return string != nullptr && standard_class(*method) == "basic_string" &&
+         is_standard_allocator(scene, string->getTemplateArgs().asArray().back().getAsType()) &&
+         (scene.survey.graph.all_effects() & registers_host) == 0;
+}
+
 void add_fields(Scene& scene, const Operand& place, std::int64_t offset, const std::string& name, Argument& argument) {
   if (argument.fields.size() >= most_fields) return;
   const Layout& layout = scene.layout;
@@ -269,8 +283,11 @@ Argument describe_argument(Scene& scene, const Operand& operand, const clang::Pa
     const bool same_type = record_of(type) != nullptr && record_of(type) == record_of(operand.type);
     if (same_type) add_fields(scene, {operand.datum, type, true}, 0, name, argument);
   } else if (type->isPointerType()) {
-    if (operand.type->isPointerType() || operand.type->isArrayType())
+    if (!scene.on_device && operand.written != nullptr && is_host_text(scene, *operand.written)) {
+      argument.pointers.push_back({.memory = MemoryKind::pageable});
+    } else if (operand.type->isPointerType() || operand.type->isArrayType()) {
       add_pointer(scene, scene.value_of(operand), 0, argument);
+    }
   } else if (type->isIntegralOrEnumerationType()) {
     const Datum value = scene.layout.scalar(operand.type) ? scene.machine.convert(scene.value_of(operand), *scalar)
                                                           : scene.unknown(type, {}, from_lost);

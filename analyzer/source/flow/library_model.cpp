@@ -54,6 +54,9 @@ Datum calculate(Scene& scene, const Call& call, llvm::StringRef name) {
   }
   const auto op = operation_named(name);
   if (!op) return {};
+  for (const Operand& given : call.operands) {
+    if (given.is_place && given.written != nullptr) scene.access(given.datum, *given.written, call.caller);
+  }
   if (op == Op::minimum || op == Op::maximum || op == Op::power) {
     return count == 2 ? as_result(scene, call, machine.compute(*op, operand(0), operand(1))) : Datum{};
   }
@@ -160,6 +163,25 @@ Datum construct_dimensions(Scene& scene, const Call& call) {
   return call.self;
 }
 
+// make_int2, make_cudaExtent and their like fill a struct's members in order.
+Datum make_struct(Scene& scene, const Call& call, llvm::StringRef name) {
+  const clang::CXXRecordDecl* record = call.result->isReferenceType() ? nullptr : record_of(call.result);
+  if (!name.starts_with("make_") || record == nullptr || record->getNumFields() != call.operands.size() ||
+      !call.callee->getDeclContext()->getRedeclContext()->isTranslationUnit()) {
+    return {};
+  }
+  const auto is_plain = [&](const clang::FieldDecl* field) {
+    const clang::QualType given = call.operands[field->getFieldIndex()].type;
+    return scene.layout.scalar(given) && clang::ASTContext::hasSameUnqualifiedType(given, field->getType());
+  };
+  if (!llvm::all_of(record->fields(), is_plain)) return {};
+  const Datum made = scene.unknown(call.result, call.into, from_lost);
+  for (const clang::FieldDecl* field : record->fields()) {
+    scene.machine.store(scene.field(made, *field).datum, scene.value_of(call.operands[field->getFieldIndex()]));
+  }
+  return made;
+}
+
 }  // namespace
 
 Datum call_library_function(Scene& scene, const Call& call) {
@@ -173,7 +195,7 @@ Datum call_library_function(Scene& scene, const Call& call) {
     return scene.machine.number(0, int_type);
   }
   if (name == "is_constant_evaluated") return scene.machine.number(0, boolean_type);
-  for (const auto model : {exchange_values, calculate, allocate, fill_or_copy}) {
+  for (const auto model : {exchange_values, calculate, allocate, fill_or_copy, make_struct}) {
     if (const Datum result = model(scene, call, name)) return result;
   }
   return {};

@@ -178,7 +178,7 @@ void Interpreter::unroll(const Loop& loop, const Summary& summary, const std::op
   const bool leaks = summary.has(allocates) && !summary.has(releases);
   Int rounds = leaks ? rounds_that_allocate : matters ? rounds_with_launches : other_rounds;
   const bool too_long = counter && counter->most_trips > rounds;
-  if (too_long || is_tired()) rounds = matters && !is_tired() ? 1 : 0;
+  if ((too_long && !leaks) || is_tired()) rounds = matters && !is_tired() ? 1 : 0;
   const bool is_short = counter && counter->most_trips && !too_long;
   const int allowance = steps_ + (matters ? steps_with_launches : other_steps);
 

@@ -22,7 +22,11 @@ bool is_operator(const Call& call, clang::OverloadedOperatorKind kind) {
 }
 
 bool is_pageable(const Scene& scene, const Call& call) {
-  const clang::CXXRecordDecl* allocator = record_of(template_argument(call, 1));
+  return is_standard_allocator(scene, template_argument(call, 1));
+}
+
+bool is_standard_allocator(const Scene& scene, clang::QualType type) {
+  const clang::CXXRecordDecl* allocator = record_of(type);
   return plain_name(allocator) == "allocator" && allocator->isInStdNamespace() &&
          !scene.survey.graph.replaces_global_new();
 }

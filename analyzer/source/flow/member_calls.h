@@ -14,6 +14,7 @@ bool is_operator(const Call& call, clang::OverloadedOperatorKind kind);
 
 // Whether the vector that is called takes its memory from the standard allocator, and that from the host.
 bool is_pageable(const Scene& scene, const Call& call);
+bool is_standard_allocator(const Scene& scene, clang::QualType type);
 
 // A vector keeps a pointer in its first eight bytes, and its length in the next eight.
 Datum length_of(Scene& scene, Datum vector, clang::SourceRange asked_at);

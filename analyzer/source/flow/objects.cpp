@@ -74,7 +74,7 @@ Datum Interpreter::global(const clang::VarDecl& declaration) {
                        machine_.editor.unknown(object->extent, on_device || in_library ? from_lost : from_elsewhere));
   object->memory = !on_device                     ? MemoryKind::pageable
                    : unit.is_managed(declaration) ? MemoryKind::managed
-                                                  : MemoryKind::unknown;
+                                                  : MemoryKind::symbol;
   if (!on_device && (graph_.all_effects() & registers_host) != 0) object->memory = MemoryKind::unknown;
   object->tracked = constant || !on_device;
   if (in_library && plain_name(&declaration) == "warpSize") {

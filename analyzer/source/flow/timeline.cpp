@@ -76,8 +76,10 @@ std::optional<Timeline::Readings> Timeline::unsynchronized(int launch) const {
   if (!fate.unawaited || fate.timed_by_events) return std::nullopt;
   const Reading& start = fate.unawaited->first;
   const Reading& stop = fate.unawaited->second;
+  // A timer that is read again and again on the way to a proper total only shows progress.
+  const auto repeats = [&] { return std::ranges::count(readings_, stop.where, &Reading::where) > 1; };
   const auto goes_on = [&](const TimedWait& wait) {
-    return wait.started >= start.time && wait.last_launch < stop.time;
+    return wait.started >= start.time && (wait.last_launch < stop.time || (wait.started == start.time && repeats()));
   };
   if (llvm::any_of(fate.timed_waits, goes_on)) return std::nullopt;
   return Readings(start.where, stop.where);

@@ -2,9 +2,9 @@
 #include <clang/AST/Attr.h>
 #include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "source/flow/interpreter.h"
@@ -21,10 +21,23 @@ bool is_writable(const Operand& operand) {
 
 // Standard functions that read or write the memory that they are given.
 bool dereferences_arguments(const clang::FunctionDecl& function) {
-  static constexpr std::array<llvm::StringLiteral, 17> names{
-      "copy",    "copy_n", "fill",        "fill_n",      "sort",   "accumulate", "iota",   "transform", "generate",
-      "reverse", "equal",  "max_element", "min_element", "memcmp", "fread",      "fwrite", "qsort"};
-  return llvm::is_contained(names, api_name(function));
+  static const llvm::StringSet<> names{"copy",        "copy_n",    "fill",     "fill_n",  "sort",  "accumulate",
+                                       "iota",        "transform", "generate", "reverse", "equal", "max_element",
+                                       "min_element", "memcmp",    "fread",    "fwrite",  "qsort", "strcpy",
+                                       "strncpy",     "strlen",    "scanf",    "fscanf",  "sscanf"};
+  const llvm::StringRef name = plain_name(&function);
+  return names.contains(api_name(function)) || name == "read" || name == "write";
+}
+
+// As cbrt(512.0) and strlen("name") do: the result is not known here, but it is no input.
+bool computes_a_constant(Scene& scene, const Call& call) {
+  const auto is_fixed = [&](const Operand& operand) {
+    if (operand.type->isRealFloatingType()) return scene.value_of(operand).term->is_constant();
+    const clang::Expr* text = operand.written != nullptr ? operand.written->IgnoreParenImpCasts() : nullptr;
+    return api_name(*call.callee) == "strlen" && text != nullptr && text->getType()->isConstantArrayType() &&
+           text->getType().isConstant(scene.survey.unit.context());
+  };
+  return !call.operands.empty() && llvm::all_of(call.operands, is_fixed);
 }
 
 bool asks_about_text(const Call& call) {
@@ -172,6 +185,7 @@ Datum Interpreter::unseen_result(const Call& call, Unseen kind) {
 
   Source source = from_elsewhere;
   if (kind == Unseen::standard) source = asks_about_text(call) ? from_text : from_input;
+  if (kind == Unseen::standard && computes_a_constant(scene_, call)) source = from_lost;
   const auto scalar = layout_.scalar(call.result);
   if (!scalar) return scene_.unknown(call.result, call.into, source);
   // A query such as `tensor.size(0)` gives the same answer until what it reads changes.

@@ -71,6 +71,14 @@ std::int64_t count_trips(std::int64_t start, clang::BinaryOperatorKind compariso
   return 0;
 }
 
+// The `i += 2` or the `i + 2` of `i = i + 2`.
+const clang::BinaryOperator* step_in(const clang::Expr& change, const clang::VarDecl& counter) {
+  const auto* assignment = dyn_cast<clang::BinaryOperator>(&change);
+  if (assignment == nullptr || assignment->isCompoundAssignmentOp()) return assignment;
+  const auto* sum = dyn_cast<clang::BinaryOperator>(assignment->getRHS()->IgnoreParenImpCasts());
+  return sum != nullptr && variable_named_by(sum->getLHS()) == &counter ? sum : nullptr;
+}
+
 }  // namespace
 
 void IndexDependence::add(const IndexDependence& other) {
@@ -166,7 +174,12 @@ IndexDependence DependenceFinder::of_call(const clang::CallExpr& call, const Cal
 
 IndexDependence DependenceFinder::of_loop(const clang::Stmt& loop, const CallContext& where) {
   if (const auto* each = dyn_cast<clang::CXXForRangeStmt>(&loop)) {
-    const clang::ConstantArrayType* array = context_.getAsConstantArrayType(each->getRangeInit()->getType());
+    clang::QualType range = each->getRangeInit()->getType();
+    if (const clang::CXXRecordDecl* wrapper = range->getAsCXXRecordDecl();
+        plain_name(wrapper) == "array" && wrapper->getNumFields() == 1) {
+      range = wrapper->field_begin()->getType();
+    }
+    const clang::ConstantArrayType* array = context_.getAsConstantArrayType(range);
     return array == nullptr ? on_data() : IndexDependence{.loops = {{&loop, array->getSExtSize()}}};
   }
   const auto* counted = dyn_cast<clang::ForStmt>(&loop);
@@ -205,10 +218,12 @@ IndexDependence DependenceFinder::of_counted_loop(const clang::ForStmt& loop, co
   all.add(of(*test->getRHS(), where));
   std::optional<std::int64_t> step = 1;
   clang::BinaryOperatorKind operation = clang::BO_Add;
-  if (const auto* compound = dyn_cast<clang::CompoundAssignOperator>(stepping)) {
-    all.add(of(*compound->getRHS(), where));
-    step = value_of(compound->getRHS(), where);
-    operation = clang::BinaryOperator::getOpForCompoundAssignment(compound->getOpcode());
+  if (const clang::BinaryOperator* binary = step_in(*stepping, *counter)) {
+    all.add(of(*binary->getRHS(), where));
+    step = value_of(binary->getRHS(), where);
+    operation = binary->isCompoundAssignmentOp()
+                    ? clang::BinaryOperator::getOpForCompoundAssignment(binary->getOpcode())
+                    : binary->getOpcode();
   } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(stepping)) {
     step = unary->isIncrementOp() ? 1 : -1;
   } else {
