@@ -28,7 +28,8 @@ std::set<fs::path> ways_down(const std::set<std::string>& folders) {
 // A folder that is not there yet will show in the listing of the one above it.
 void add_existing_steps(fs::path folder, const fs::path& way, std::set<std::string>& folders) {
   for (const fs::path& step : way) {
-    if (std::error_code ignored; !fs::is_directory(folder /= step, ignored)) return;
+    folder /= step;
+    if (std::error_code ignored; !fs::is_directory(folder, ignored)) return;
     folders.insert(folder);
   }
 }
