@@ -58,10 +58,9 @@ void record_inputs(const Unit& unit, const std::vector<std::string>& dependencie
   std::set<std::string> searched;
   for (const std::string& folder : include_folders(unit)) searched.insert(folder);
   std::vector<std::string> installed = libraries;
-  for (const auto [index, word] : llvm::enumerate(unit.compiler_arguments)) {
-    if (index == 0 || unit.compiler_arguments[index - 1] != "-isystem") continue;
-    searched.insert(word);
-    std::erase(installed, word);
+  for (const std::string& folder : values_after("-isystem", unit.compiler_arguments)) {
+    searched.insert(folder);
+    std::erase(installed, folder);
   }
 
   std::vector<std::string> probed;

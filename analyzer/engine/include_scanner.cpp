@@ -19,8 +19,8 @@ std::set<std::string> IncludeScanner::files_of(const Unit& unit) {
   std::vector<std::string> folders = include_folders(unit);
   std::erase_if(folders, [&](const std::string& folder) { return llvm::is_contained(libraries, folder); });
   std::vector<std::string> open{unit.file};
-  for (const auto [index, word] : llvm::enumerate(unit.clang_arguments)) {
-    if (index > 0 && unit.clang_arguments[index - 1] == "-include" && word.starts_with('/')) open.push_back(word);
+  for (const std::string& header : values_after("-include", unit.clang_arguments)) {
+    if (header.starts_with('/')) open.push_back(header);
   }
   std::set<std::string> files;
   while (!open.empty()) {

@@ -18,9 +18,10 @@ bool assigns_to(const clang::Stmt& statement, const clang::Expr& operand) {
   return binary != nullptr && binary->isAssignmentOp() && binary->getLHS() == &operand;
 }
 
-bool changes_its_object(const clang::ValueDecl& member);
+bool changes_its_object(const clang::ValueDecl& member, Bodies& bodies);
 
-std::optional<VariableChange> change_at(const clang::Expr& reference, const BodyIndex& body, bool into_methods = true) {
+// Without `methods` to look into, any call of a method that is not const counts as a change.
+std::optional<VariableChange> change_at(const clang::Expr& reference, const BodyIndex& body, Bodies* methods) {
   bool whole = true;
   for (const clang::Expr* place = &reference;;) {
     if (!place->isGLValue() || place->getType().isConstQualified()) return std::nullopt;
@@ -31,7 +32,8 @@ std::optional<VariableChange> change_at(const clang::Expr& reference, const Body
     if (cast != nullptr && cast->getCastKind() == clang::CK_ArrayToPointerDecay) return VariableChange{place, false};
     if (const auto* member = dyn_cast<clang::MemberExpr>(parent)) {
       if (!isa<clang::FieldDecl>(member->getMemberDecl())) {
-        if (!into_methods || changes_its_object(*member->getMemberDecl())) return VariableChange{place, false};
+        if (methods == nullptr || changes_its_object(*member->getMemberDecl(), *methods))
+          return VariableChange{place, false};
         return std::nullopt;
       }
     } else if (!isa<clang::ParenExpr, clang::ConditionalOperator, clang::CastExpr>(parent)) {
@@ -43,14 +45,14 @@ std::optional<VariableChange> change_at(const clang::Expr& reference, const Body
 }
 
 // An accessor that only reads members, such as `float& at(int i) { return data[i]; }` on a pointer, does not.
-bool changes_its_object(const clang::ValueDecl& member) {
+bool changes_its_object(const clang::ValueDecl& member, Bodies& bodies) {
   const auto* method = dyn_cast<clang::CXXMethodDecl>(&member);
   const clang::FunctionDecl* definition = method != nullptr && !method->isVirtual() ? definition_of(method) : nullptr;
   if (definition == nullptr || definition->isDefaulted()) return true;
-  const BodyIndex body(*definition);
+  const BodyIndex& body = bodies.of(*definition);
   return llvm::any_of(body.references_to(nullptr), [&](const clang::Expr* self) {
     const auto* field = llvm::dyn_cast_or_null<clang::MemberExpr>(body.parent_of(*self));
-    return field == nullptr || !isa<clang::FieldDecl>(field->getMemberDecl()) || change_at(*field, body, false);
+    return field == nullptr || !isa<clang::FieldDecl>(field->getMemberDecl()) || change_at(*field, body, nullptr);
   });
 }
 
@@ -111,7 +113,7 @@ std::vector<VariableChange> Bodies::find_changes(const clang::VarDecl& variable,
   for (const clang::Expr* reference : body.references_to(&variable)) {
     if (const auto* lambda = llvm::dyn_cast_or_null<clang::LambdaExpr>(body.parent_of(*reference))) {
       if (llvm::any_of(call_operators(*lambda->getLambdaClass()), changes_it)) changes.push_back({reference, false});
-    } else if (const auto change = change_at(*reference, body)) {
+    } else if (const auto change = change_at(*reference, body, this)) {
       changes.push_back(*change);
     }
   }
