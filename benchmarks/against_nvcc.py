@@ -47,12 +47,20 @@ def compile_commands(files: list[Path], build: Path | None) -> dict[Path, tuple[
     return {file: (own_command(by_file[file]), Path(by_file[file]["directory"])) for file in files}
 
 
+def host_entries(build: Path | None) -> list[dict[str, object]]:
+    """A database's other files, in which kernlint looks for callers."""
+    entries = json.loads((build / "compile_commands.json").read_text()) if build else []
+    return [entry for entry in entries if not entry["file"].endswith(".cu")]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+", type=Path, help="files, or folders of .cu files")
     parser.add_argument("-p", dest="build", type=Path, help="the folder that holds compile_commands.json")
     parser.add_argument("--flags", default="", help="further flags for both, as one string")
     parser.add_argument("--arch", default="sm_90")
+    parser.add_argument("--device", help="a GPU of that architecture, to check for")
+    parser.add_argument("--size", help="NAME=VALUE, for one more run with the cache filled")
     parser.add_argument("--kernlint", default="build/bin/kernlint")
     options = parser.parse_args()
     files = sorted(f.resolve() for path in options.paths for f in (path.rglob("*.cu") if path.is_dir() else [path]))
@@ -70,11 +78,16 @@ def main() -> int:
                 print(f"left out, as nvcc rejects it: {file}", file=sys.stderr)
         if not database:
             parser.error("nvcc accepted no file")
-        Path(scratch, "compile_commands.json").write_text(json.dumps(database))
+        Path(scratch, "compile_commands.json").write_text(json.dumps(database + host_entries(options.build)))
 
         print(f"nvcc -c on {len(database)} files: {compiling:.1f} s")
-        for run in ("empty cache", "nothing changed"):
-            seconds, status = processor_seconds([options.kernlint, "check", "-p", scratch, "--cache-dir", scratch])
+        check = [options.kernlint, "check", "-p", scratch, "--cache-dir", scratch]
+        check += ["--device", options.device] if options.device else []
+        runs = {"empty cache": check, "nothing changed": check}
+        if options.size:
+            runs["another size"] = [*check, "--size", options.size]
+        for run, command in runs.items():
+            seconds, status = processor_seconds(command)
             if status not in (0, 1):
                 parser.error(f"kernlint could not analyse every file (exit status {status})")
             print(f"kernlint, {run}: {seconds:.2f} s, {seconds / compiling:.3f} of nvcc")

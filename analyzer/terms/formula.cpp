@@ -35,6 +35,7 @@ void Formula::add(const Term* term) {
   }
   rows_.try_emplace(term, terms_.size());
   terms_.push_back(term);
+  operands_.push_back({rows_.lookup(term->a), rows_.lookup(term->b), rows_.lookup(term->condition)});
 }
 
 std::size_t Formula::place_of(const Term* symbol) const { return llvm::find(symbols_, symbol) - symbols_.begin(); }
@@ -46,17 +47,18 @@ bool Formula::has_floating_point() const {
 void Formula::evaluate(const Box& box, llvm::ArrayRef<Range> bounds) {
   auto next = box.begin();
   for (const auto [row, term] : llvm::enumerate(terms_)) {
-    values_[row] = term->op == Op::symbol ? *next++ : compute(term);
+    values_[row] = term->op == Op::symbol ? *next++ : compute(term, operands_[row]);
     if (!bounds.empty() && values_[row]) values_[row] = intersect(*values_[row], bounds[row]);
   }
 }
 
-std::optional<Range> Formula::compute(const Term* term) const {
+std::optional<Range> Formula::compute(const Term* term, const Operands& rows) const {
+  static const std::optional<Range> no_operand = exactly(0);
   if (term->a == nullptr) return term->range;
-  const std::optional<Range>& a = value_of(term->a);
-  const std::optional<Range> b = term->b != nullptr ? value_of(term->b) : exactly(0);
+  const std::optional<Range>& a = values_[rows.a];
+  const std::optional<Range>& b = term->b != nullptr ? values_[rows.b] : no_operand;
   if (term->op == Op::choice) {
-    const std::optional<Range>& condition = value_of(term->condition);
+    const std::optional<Range>& condition = values_[rows.condition];
     if (!condition) return std::nullopt;
     if (condition->is_constant()) return condition->low == 1 ? a : b;
     if (a && b) return hull(*a, *b);

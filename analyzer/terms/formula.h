@@ -25,6 +25,7 @@ class Formula {
   // Each comes after its operands.
   [[nodiscard]] const std::vector<const Term*>& terms() const { return terms_; }
   [[nodiscard]] bool has_floating_point() const;
+  [[nodiscard]] Overflow overflow() const { return overflow_; }
 
   // Where `bounds` has a range for each term, a value outside it counts as undefined.
   void evaluate(const Box& box, llvm::ArrayRef<Range> bounds = {});
@@ -36,11 +37,19 @@ class Formula {
   [[nodiscard]] bool wraps(const Term* term) const;
 
  private:
+  // The rows of those operands that a term has.
+  struct Operands {
+    std::size_t a = 0;
+    std::size_t b = 0;
+    std::size_t condition = 0;
+  };
+
   void add(const Term* term);
-  [[nodiscard]] std::optional<Range> compute(const Term* term) const;
+  [[nodiscard]] std::optional<Range> compute(const Term* term, const Operands& rows) const;
 
   Overflow overflow_;
   std::vector<const Term*> terms_;
+  std::vector<Operands> operands_;
   std::vector<const Term*> symbols_;
   llvm::DenseMap<const Term*, std::size_t> rows_;
   std::vector<std::optional<Range>> values_;

@@ -21,6 +21,8 @@ Int magnitude(Int value) { return value < 0 ? -value : value; }
 Int lowest_bit(Int value) { return value & -value; }
 
 Int product(Int a, Int b) {
+  constexpr Int small = Int{1} << 50;
+  if (magnitude(a) < small && magnitude(b) < small) return a * b;
   const long double estimate = static_cast<long double>(a) * static_cast<long double>(b);
   if (std::fabs(estimate) < static_cast<long double>(huge)) return a * b;
   return estimate < 0 ? -huge : huge;
@@ -221,7 +223,7 @@ std::optional<Int> compute_constant(Op op, Int a, Int b, Scalar type) {
 }  // namespace
 
 bool Range::contains(const Range& other) const {
-  return low <= other.low && other.high <= high && (multiple == 0 || other.multiple % multiple == 0);
+  return low <= other.low && other.high <= high && (multiple <= 1 || other.multiple % multiple == 0);
 }
 
 Range exactly(Int value) { return {value, value, magnitude(value), true, true}; }
@@ -258,7 +260,10 @@ Int wrap(Int value, Scalar type) {
   return type.is_signed && bits >= span / 2 ? bits - span : bits;
 }
 
-Int common_divisor(Int a, Int b) { return b == 0 ? magnitude(a) : common_divisor(b, a % b); }
+Int common_divisor(Int a, Int b) {
+  if (a == 1 || b == 1) return 1;
+  return b == 0 ? magnitude(a) : common_divisor(b, a % b);
+}
 
 Int floor_divide(Int dividend, Int divisor) { return dividend / divisor - (dividend % divisor < 0 ? 1 : 0); }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "terms/repair.h"
+
 namespace kernlint::flow {
 namespace {
 
@@ -17,6 +19,12 @@ constexpr Int small_input = 1 << 17;
 Int nearest_in(const Range& range, Int wanted) {
   const Int step = std::max<Int>(range.multiple, 1);
   return std::clamp(ceiling_divide(wanted, step) * step, range.low, range.high);
+}
+
+// A symbol that can be negative is mostly a status or a flag, so it stays near 0.
+Box corner_of(Box box, bool high) {
+  for (Range& range : box) range = exactly(high && range.low >= 0 ? range.high : nearest_in(range, high ? 1 : 0));
+  return box;
 }
 
 std::optional<Range> up_to(const Range& range, Int high) {
@@ -38,15 +46,24 @@ bool WitnessSearch::holds_at(const Box& point) {
   return llvm::all_of(conditions_, [&](const Term* condition) { return formula_.constant_of(condition) == 1; });
 }
 
+Box WitnessSearch::with_hints(Box point, const Box& box) const {
+  for (const auto& [place, value] : hints) {
+    if (!llvm::is_contained(inputs_, place)) point[place] = exactly(nearest_in(box[place], value));
+  }
+  return point;
+}
+
+bool WitnessSearch::try_repair(Box& box) {
+  Box point = with_hints(corner_of(box, false), box);
+  if (!repair(formula_, conditions_, box, inputs_, point)) return false;
+  box = point;
+  return true;
+}
+
 bool WitnessSearch::try_corners(Box& box) {
   for (const bool high : {false, true}) {
-    Box corner = box;
-    // A symbol that can be negative is mostly a status or a flag, so it stays near 0.
-    for (Range& range : corner) range = exactly(high && range.low >= 0 ? range.high : nearest_in(range, high ? 1 : 0));
-    Box hinted = corner;
-    for (const auto& [place, value] : hints) {
-      if (!llvm::is_contained(inputs_, place)) hinted[place] = exactly(nearest_in(box[place], value));
-    }
+    const Box corner = corner_of(box, high);
+    const Box hinted = with_hints(corner, box);
     const bool by_hints = hinted != corner && holds_at(hinted);
     if (!by_hints && !holds_at(corner)) continue;
     box = by_hints ? hinted : corner;
@@ -87,9 +104,14 @@ Verdict WitnessSearch::bisect(Box& box, int& fuel) {
 
 Verdict WitnessSearch::find(Box& box) {
   const bool for_z3 = !formula_.has_floating_point();
-  int fuel = effort == Effort::corners ? 1 : boxes_before_z3;
-  if (effort == Effort::full && !for_z3 && formula_.terms().size() <= small_formula) fuel = boxes_without_z3;
+  int fuel = 1;
   Verdict verdict = bisect(box, fuel);
+  if (verdict == Verdict::undecided && try_repair(box)) verdict = Verdict::found;
+  if (verdict == Verdict::undecided && effort != Effort::corners) {
+    const bool is_small = formula_.terms().size() <= small_formula;
+    fuel = effort == Effort::full && !for_z3 && is_small ? boxes_without_z3 : boxes_before_z3;
+    verdict = bisect(box, fuel);
+  }
   if (verdict == Verdict::undecided && for_z3 && effort == Effort::full && BitVectorSolver::can_take(formula_)) {
     if (!bit_vectors_) bit_vectors_ = std::make_unique<BitVectorSolver>(formula_, conditions_);
     Box point = box;
@@ -123,8 +145,32 @@ void WitnessSearch::lower(Box& box, Box& best, llvm::ArrayRef<std::size_t> input
   cap(box, inputs, largest(best));
 }
 
+// No point is smaller than the smallest for the first condition alone, and the others mostly admit that one. Proving
+// the same of all conditions at once costs dozens of searches.
+bool WitnessSearch::try_smallest_for_first(Box& box) {
+  std::vector<const Term*> roots;
+  for (const std::size_t input : inputs_) roots.push_back(formula_.symbols()[input]);
+  roots.push_back(conditions_.front());
+  Formula alone(roots, formula_.overflow());
+  Box least;
+  for (const Term* symbol : alone.symbols()) least.push_back(box[formula_.place_of(symbol)]);
+  std::vector<std::size_t> places;
+  for (const Term* input : llvm::drop_end(roots)) places.push_back(alone.place_of(input));
+  WitnessSearch search(alone, {conditions_.front()});
+  search.effort = Effort::boxes;
+  if (search.find_smallest(least, places) != Verdict::found || search.failures_ > 0) return false;
+
+  Box point = box;
+  for (const auto [input, place] : llvm::zip_equal(inputs_, places)) point[input] = least[place];
+  const bool admitted = find(point) == Verdict::found;
+  if (admitted) box = point;
+  failures_ = 0;
+  return admitted;
+}
+
 Verdict WitnessSearch::find_smallest(Box& box, llvm::ArrayRef<std::size_t> inputs) {
   inputs_ = inputs;
+  if (conditions_.size() > 1 && effort != Effort::corners && try_smallest_for_first(box)) return Verdict::found;
   // Small inputs are far easier to search, and are what matters most.
   Box best = box;
   if (!cap(best, inputs, small_input) || find(best) != Verdict::found) {

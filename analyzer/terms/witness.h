@@ -14,8 +14,8 @@
 
 namespace kernlint::flow {
 
-// Finds points at which all conditions hold. Ranges rule out most boxes and their corners settle most others; Z3
-// proposes a point for the rest. Every point that it gives has been confirmed by evaluation.
+// Finds points at which all conditions hold. Ranges rule out most boxes, and a corner, repaired if need be, settles
+// most others; Z3 proposes a point for the rest. Every point that it gives has been confirmed by evaluation.
 class WitnessSearch {
  public:
   // The formula holds the conditions. `bounds` are ranges of its terms that are known to follow from them, or none.
@@ -38,8 +38,11 @@ class WitnessSearch {
 
  private:
   bool holds_at(const Box& point);
+  [[nodiscard]] Box with_hints(Box point, const Box& box) const;
   bool try_corners(Box& box);
+  bool try_repair(Box& box);
   Verdict bisect(Box& box, int& fuel);
+  bool try_smallest_for_first(Box& box);
   void lower(Box& box, Box& best, llvm::ArrayRef<std::size_t> inputs);
 
   Formula& formula_;

@@ -82,11 +82,36 @@ TEST_F(WitnessTest, WithLessEffortLeavesOpenWhatItCannotSettle) {
   };
   EXPECT_EQ(verdict(Effort::corners, {above(a, 65535)}), Verdict::found);
   EXPECT_EQ(verdict(Effort::corners, {above(a, 100'000)}), Verdict::none);
-  EXPECT_EQ(verdict(Effort::corners, {equals(a, 4099)}), Verdict::undecided);
-  EXPECT_EQ(verdict(Effort::boxes, {equals(a, 4099)}), Verdict::found);
+  EXPECT_EQ(verdict(Effort::corners, {equals(with(a, Op::divide, 3), 4099)}), Verdict::undecided);
+  EXPECT_EQ(verdict(Effort::boxes, {equals(with(a, Op::divide, 3), 4099)}), Verdict::found);
   const Term* has_factors = equals(terms.binary(Op::multiply, a, b), Int{1009} * 1013);
   EXPECT_EQ(verdict(Effort::boxes, {has_factors}), Verdict::undecided);
   EXPECT_EQ(verdict(Effort::full, {has_factors}), Verdict::found);
+}
+
+TEST_F(WitnessTest, MeetsManyChecksOfShapesWithoutASearch) {
+  std::vector<const Term*> conditions{above(a, 65535), equals(with(a, Op::remainder, 8), 0)};
+  for (int tensor = 0; tensor < 40; ++tensor) {
+    const Term* side = terms.symbol(offset_type, from_input);
+    const Term* is_absent = equals(terms.symbol(int_type, from_input), 0);
+    const Term* wanted = terms.convert(with(a, Op::subtract, tensor), offset_type);
+    conditions.push_back(terms.either(is_absent, terms.binary(Op::equal, side, wanted)));
+  }
+  Formula formula(conditions);
+  Box box(formula.symbols().size(), between(1, 1'000'000));
+  WitnessSearch search(formula, conditions);
+  search.effort = WitnessSearch::Effort::boxes;
+  const std::size_t place = formula.place_of(a);
+  ASSERT_EQ(search.find_smallest(box, place), Verdict::found);
+  EXPECT_EQ(saturate(box[place].low), 65536);
+  formula.evaluate(box);
+  for (const Term* condition : conditions) EXPECT_TRUE(formula.constant_of(condition) == 1);
+}
+
+TEST_F(WitnessTest, GoesPastTheSmallestPointThatOtherConditionsRuleOut) {
+  EXPECT_EQ(smallest({a}, {above(a, 1000), equals(with(a, Op::remainder, 96), 5)}), Values{1061});
+  EXPECT_EQ(smallest({a}, {above(a, 1000), terms.binary(Op::equal, a, b), terms.negation(above(b, 1000))}),
+            std::nullopt);
 }
 
 TEST_F(WitnessTest, KeepsAFormulaOfTooManyGatesFromZ3) {

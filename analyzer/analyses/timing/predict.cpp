@@ -28,6 +28,10 @@ using namespace timing;
 constexpr std::int64_t growth_effort = 600'000;  // for all the other sizes that are tried
 constexpr std::int64_t size_effort = 25'000;     // for one of them
 
+bool may_be_endless(const Loop& loop) {
+  return loop.ending == ptx::Ending::by_host || loop.ending == ptx::Ending::never;
+}
+
 UnboundedLoop::Cause why_unbounded(const PricedCode& code, const Loop& loop) {
   if (loop.ending == ptx::Ending::by_host) return UnboundedLoop::Cause::waits_for_host;
   return code.touches_memory(loop) ? UnboundedLoop::Cause::no_exit : UnboundedLoop::Cause::stale_flag;
@@ -92,6 +96,12 @@ class Predictor {
     RunTime& time = launch.time;
     const std::optional<LaunchShape> shape = LaunchShape::of(facts_, launch);
     if (!shape) return Untimed::cannot_launch;
+    const bool grid_known = shape->inputs_of_grid().empty();
+    // Such a launch gets no estimate, so only a watchdog or an endless loop would make it worth a simulation.
+    if (!facts_.target.watchdog_seconds && std::ranges::none_of(code.loops, may_be_endless)) {
+      if (!volume(launch.facts.block)) return Untimed::unknown_block;
+      if (!grid_known) return Untimed::unknown_grid;
+    }
     const std::optional<Duration>& duration = timer.time(shape->setup(gpu_), launch_effort);
     if (!duration) return Untimed::over_budget;
     time.basis =
@@ -103,7 +113,6 @@ class Predictor {
       return Untimed::unbounded_loop;
     }
     if (!volume(launch.facts.block)) return Untimed::unknown_block;
-    const bool grid_known = shape->inputs_of_grid().empty();
     const bool complete = grid_known && !duration->observed.incomplete;
     time.unavoidable = grid_known ? duration->unavoidable : on_any_grid(timer, *shape, duration->unavoidable);
     if (time.unavoidable) add_loop_notes(code, duration->heaviest_loop, time);

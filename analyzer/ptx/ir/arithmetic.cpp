@@ -166,6 +166,8 @@ struct IntegerOp {
 
 using Lanes = std::array<Bits, 32>;
 
+bool is_uniform(const Lanes& lanes) { return std::equal(lanes.begin() + 1, lanes.end(), lanes.begin()); }
+
 template <Opcode Code>
 bool compute_lanes_if(const Op& op, const Lanes& a, const Lanes& b, const Lanes& c, Lanes& result) {
   if (op.code != Code) return false;
@@ -221,6 +223,9 @@ std::uint64_t compute(const Op& op, std::uint64_t first, std::uint64_t second, s
 
 void compute_lanes(const Op& op, const Lanes& first, const Lanes& second, const Lanes& third, Lanes& result) {
   using enum Opcode;
+  if (is_uniform(first) && is_uniform(second) && is_uniform(third)) {
+    return result.fill(compute(op, first[0], second[0], third[0]));
+  }
   if (compute_common_lanes<add, multiply, compare, convert, shift_left, multiply_add, bit_and, subtract, shift_right,
                            bit_or, bit_xor, bit_not>(op, first, second, third, result)) {
     return;

@@ -148,15 +148,9 @@ void Values::evaluate_pure(const Op& op, Mask lanes, WarpValue& result) const {
   const WarpValue& a = (*this)[op.in[0]];
   const WarpValue& b = (*this)[op.in[std::min<std::size_t>(1, op.in.size() - 1)]];
   const WarpValue& c = (*this)[op.in.back()];
-  // Most values are the same in all lanes.
-  unsigned last = 32;
-  for (Mask left = lanes; left != 0; left &= left - 1) {
-    const auto lane = static_cast<unsigned>(std::countr_zero(left));
-    const bool same =
-        last < 32 && a.lanes[lane] == a.lanes[last] && b.lanes[lane] == b.lanes[last] && c.lanes[lane] == c.lanes[last];
-    result.lanes[lane] = same ? result.lanes[last] : compute(op, a.lanes[lane], b.lanes[lane], c.lanes[lane]);
-    last = lane;
-  }
+  Lanes computed;
+  compute_lanes(op, a.lanes, b.lanes, c.lanes, computed);
+  for_each_lane(lanes, [&](unsigned lane) { result.lanes[lane] = computed[lane]; });
 
   Mask known = a.known & b.known & c.known;
   Causes causes = a.causes | b.causes | c.causes;

@@ -15,6 +15,11 @@ using Lanes = std::array<std::uint64_t, 32>;
 
 template <typename Visit>
 void for_each_lane(Mask lanes, Visit visit) {
+  // A whole warp is the usual case, and the compiler vectorises that loop.
+  if (lanes == ~Mask{0}) {
+    for (unsigned lane = 0; lane < 32; ++lane) visit(lane);
+    return;
+  }
   for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<unsigned>(std::countr_zero(lanes)));
 }
 
