@@ -91,6 +91,12 @@ void fill_shape(Launch& launch, const RecordedLaunch& record) {
     filled |= fill(facts.grid[axis], record.grid[axis]);
     filled |= fill(facts.block[axis], record.block[axis]);
   }
+  if (record.cluster && !(facts.cluster && volume(*facts.cluster))) {
+    Dimensions& cluster = facts.cluster.emplace();
+    for (const auto [side, blocks] : llvm::zip_equal(cluster, *record.cluster)) filled |= fill(side, blocks);
+    // Code that hid the cluster may have hidden the opt-in for its size too.
+    facts.large_clusters = OptInState::unknown;
+  }
   facts.cooperative |= record.cooperative;
   // A program may size its launches for the GPU that it finds, so a shape is only certain on the GPU that saw it.
   const Measurement& measured = *launch.measured;
@@ -139,10 +145,12 @@ std::vector<Launch> measured_launches(const Launch& site, Records records, const
   keep_one_gpu(records, target);
   const bool known = volume(site.facts.grid) && volume(site.facts.block) && site.facts.dynamic_shared_bytes.constant;
   Records rest;
-  std::map<std::tuple<std::array<std::int64_t, 3>, std::array<std::int64_t, 3>, std::int64_t>, Records> by_shape;
+  using Sides = std::array<std::int64_t, 3>;
+  std::map<std::tuple<Sides, Sides, std::int64_t, std::optional<Sides>>, Records> by_shape;
   for (const ProfileRecord& record : records) {
     const RecordedLaunch& launch = *record.launch;
-    (launch.has_shape ? by_shape[{launch.grid, launch.block, launch.dynamic_shared_bytes}] : rest).push_back(record);
+    (launch.has_shape ? by_shape[{launch.grid, launch.block, launch.dynamic_shared_bytes, launch.cluster}] : rest)
+        .push_back(record);
   }
   if (known && by_shape.size() == 1) llvm::append_range(by_shape.begin()->second, std::exchange(rest, {}));
   std::vector<std::pair<Measurement, Records>> shapes;

@@ -44,6 +44,8 @@ bool shape_fits(const LaunchFacts& launch_facts, const RecordedLaunch& record) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (!fits(launch_facts.grid[axis], record.grid[axis]) || !fits(launch_facts.block[axis], record.block[axis]))
       return false;
+    if (launch_facts.cluster && record.cluster && !fits((*launch_facts.cluster)[axis], (*record.cluster)[axis]))
+      return false;
   }
   return fits(launch_facts.dynamic_shared_bytes, record.dynamic_shared_bytes);
 }

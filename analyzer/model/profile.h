@@ -38,6 +38,7 @@ struct RecordedLaunch {
   std::array<std::int64_t, 3> grid{};
   std::array<std::int64_t, 3> block{};
   std::int64_t dynamic_shared_bytes = 0;
+  std::optional<std::array<std::int64_t, 3>> cluster;
   bool cooperative = false;
   RecordedResources resources;
   std::int64_t count = 0;  // the failed ones too

@@ -158,6 +158,7 @@ class Gatherer {
                           .block = bounded(key.block),
                           .dynamic_shared_bytes = bounded(key.dynamic_shared),
                           .cooperative = key.cooperative != 0};
+    if (key.cluster != recording::Triple()) launch.cluster = bounded(key.cluster);
     set_measures(row, launch);
     set_failure(process, row, launch);
     profile_.launches.push_back(std::move(launch));

@@ -128,6 +128,7 @@ struct LaunchKey {
   Triple grid{};
   Triple block{};
   Number dynamic_shared = 0;
+  Triple cluster{};  // all 0 where the launch names none
   Number cooperative = 0;
   Number graph = 0;
   Number folded = 0;  // stands for the shapes that found no room
@@ -161,6 +162,7 @@ struct Launch {
     visit("grid", self.key.grid);
     visit("block", self.key.block);
     visit("dynamic_shared", self.key.dynamic_shared);
+    visit("cluster", self.key.cluster);
     visit("cooperative", self.key.cooperative);
     visit("graph", self.key.graph);
     visit("folded", self.key.folded);

@@ -53,6 +53,7 @@ Row& KernelTimes::row_from_record(const KernelRecord& record, Number stack) {
       .grid = {unsigned_value(record.gridX), unsigned_value(record.gridY), unsigned_value(record.gridZ)},
       .block = {unsigned_value(record.blockX), unsigned_value(record.blockY), unsigned_value(record.blockZ)},
       .dynamic_shared = unsigned_value(record.dynamicSharedMemory),
+      .cluster = {record.clusterX, record.clusterY, record.clusterZ},
       .cooperative = record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE ? 1 : 0,
       .graph = record.graphNodeId != 0 ? 1 : 0,
   });

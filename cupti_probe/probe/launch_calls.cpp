@@ -24,19 +24,23 @@ Request driver_request(const Call& call) {
            .dynamic_shared = given.sharedMemBytes}};
 }
 
+LaunchKey with_attributes(LaunchKey key, const CUlaunchAttribute* attributes, unsigned count) {
+  for (const CUlaunchAttribute& attribute : std::span(attributes, attributes != nullptr ? count : 0)) {
+    if (attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE) key.cooperative = attribute.value.cooperative != 0 ? 1 : 0;
+    if (attribute.id != CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION) continue;
+    key.cluster = {attribute.value.clusterDim.x, attribute.value.clusterDim.y, attribute.value.clusterDim.z};
+  }
+  return key;
+}
+
 Request configured_driver_request(const Call& call) {
   const auto& given = call.parameters<cuLaunchKernelEx_params>();
   if (given.config == nullptr) return {given.f};
   const CUlaunchConfig& config = *given.config;
-  const std::span attributes(config.attrs, config.attrs != nullptr ? config.numAttrs : 0);
-  const bool cooperative = std::ranges::any_of(attributes, [](const CUlaunchAttribute& attribute) {
-    return attribute.id == CU_LAUNCH_ATTRIBUTE_COOPERATIVE && attribute.value.cooperative != 0;
-  });
-  return {given.f,
-          {.grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
-           .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
-           .dynamic_shared = config.sharedMemBytes,
-           .cooperative = cooperative ? 1 : 0}};
+  const LaunchKey shape{.grid = {config.gridDimX, config.gridDimY, config.gridDimZ},
+                        .block = {config.blockDimX, config.blockDimY, config.blockDimZ},
+                        .dynamic_shared = config.sharedMemBytes};
+  return {given.f, with_attributes(shape, config.attrs, config.numAttrs)};
 }
 
 LaunchKey runtime_shape(dim3 grid, dim3 block, std::size_t shared) {
@@ -53,7 +57,13 @@ Request runtime_request(const Call& call) {
 Request configured_runtime_request(const Call& call) {
   const auto& given = call.parameters<cudaLaunchKernelExC_v11060_params>();
   if (given.config == nullptr) return {given.func};
-  return {given.func, runtime_shape(given.config->gridDim, given.config->blockDim, given.config->dynamicSmemBytes)};
+  const cudaLaunchConfig_t& config = *given.config;
+  static_assert(sizeof(cudaLaunchAttribute) == sizeof(CUlaunchAttribute) &&
+                offsetof(cudaLaunchAttribute, val) == offsetof(CUlaunchAttribute, value) &&
+                int{cudaLaunchAttributeCooperative} == CU_LAUNCH_ATTRIBUTE_COOPERATIVE &&
+                int{cudaLaunchAttributeClusterDimension} == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  return {given.func, with_attributes(runtime_shape(config.gridDim, config.blockDim, config.dynamicSmemBytes),
+                                      reinterpret_cast<const CUlaunchAttribute*>(config.attrs), config.numAttrs)};
 }
 
 template <Request (*Read)(const Call&)>

@@ -51,6 +51,11 @@ class Launches(RecordTest):
                 self.assertNotIn("warning", self.record(PROGRAM, scenario).stderr)
                 self.assertEqual(self.read()["measured"][line_of(site)]["count"], count)
 
+    def test_a_cluster_is_part_of_the_shape(self):
+        self.record(PROGRAM, "clusters")
+        self.assertCountEqual([(launch["cluster"], launch["measured"]["count"]) for launch in self.read()["launches"]],
+                              [([2, 1, 1], 1), ([4, 1, 1], 2), (None, 1)])
+
     def test_a_time_out_is_an_error_at_its_launch_alone(self):
         self.record(PROGRAM, "timeout")
         findings = [finding for finding in self.read()["findings"] if finding["rule"] == "launch-failed"]

@@ -15,9 +15,16 @@
 
 namespace {
 
-enum Function : std::uint32_t { launch_kernel = 1, synchronize, allocate_memory, free_memory, graph_launch };
-constexpr std::array function_names{"invalid",       "cuLaunchKernel", "cuCtxSynchronize",
-                                    "cuMemAlloc_v2", "cuMemFree_v2",   "cuGraphLaunch_ptsz"};
+enum Function : std::uint32_t {
+  launch_kernel = 1,
+  synchronize,
+  allocate_memory,
+  free_memory,
+  graph_launch,
+  launch_configured
+};
+constexpr std::array function_names{"invalid",      "cuLaunchKernel",     "cuCtxSynchronize", "cuMemAlloc_v2",
+                                    "cuMemFree_v2", "cuGraphLaunch_ptsz", "cuLaunchKernelEx"};
 
 using Record = CUpti_ActivityKernel9;
 
@@ -97,6 +104,17 @@ int fake_cuda::launch(const char* symbol, unsigned blocks, unsigned threads, std
     if (threads > 1024) return CUDA_ERROR_INVALID_VALUE;
     finish_kernel(id, symbol, nanoseconds);
     return CUDA_SUCCESS;
+  });
+}
+
+void fake_cuda::launch_clusters(const char* symbol, unsigned blocks, unsigned blocks_in_cluster) {
+  CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+  cluster.value.clusterDim = {blocks_in_cluster, 1, 1};
+  const CUlaunchConfig config{blocks, 1, 1, 32, 1, 1, 0, nullptr, &cluster, 1};
+  const cuLaunchKernelEx_params parameters{&config, reinterpret_cast<CUfunction>(const_cast<char*>(symbol))};
+  call(launch_configured, &parameters, symbol, [&](std::uint32_t id) {
+    finish_kernel(id, symbol, 1000);
+    return 0;
   });
 }
 

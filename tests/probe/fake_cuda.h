@@ -14,6 +14,9 @@ void start();
 // A block of over 1,024 threads is refused.
 int launch(const char* symbol, unsigned blocks, unsigned threads, std::uint64_t nanoseconds = 1000);
 
+// Through cuLaunchKernelEx, with blocks of 32 threads.
+void launch_clusters(const char* symbol, unsigned blocks, unsigned blocks_in_cluster);
+
 // The kernel never ends, and the next wait returns the error.
 void launch_fatal(const char* symbol, int error);
 

@@ -45,6 +45,12 @@ void graph() {
   for (int replay = 0; replay < 20; ++replay) fake_cuda::launch_graph(captured, blur);
 }
 
+void clusters() {
+  for (const unsigned blocks_in_cluster : {2, 4, 4}) fake_cuda::launch_clusters(blur, 64, blocks_in_cluster);
+  launch(scan, 64, 32);
+  fake_cuda::wait();
+}
+
 void timeout() {
   launch(blur, 64, 256);
   fake_cuda::launch_fatal(scan, 702);  // site: timeout
@@ -87,8 +93,8 @@ void fills_the_disk() {
 
 int main(int count, char** words) {
   const std::map<std::string, void (*)()> scenarios{
-      {"plain", plain}, {"threads", threads}, {"graph", graph}, {"timeout", timeout},    {"memory", memory},
-      {"forks", forks}, {"killed", killed},   {"quits", quits}, {"full", fills_the_disk}};
+      {"plain", plain},   {"threads", threads}, {"graph", graph},   {"clusters", clusters}, {"timeout", timeout},
+      {"memory", memory}, {"forks", forks},     {"killed", killed}, {"quits", quits},       {"full", fills_the_disk}};
   if (count != 2 || !scenarios.contains(words[1])) return 2;
   fake_cuda::start();
   scenarios.at(words[1])();
