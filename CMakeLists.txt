@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-# Nearly all of a run is spent in nvcc and Clang, so more optimisation would only lengthen the build.
+# Most of a run is spent in nvcc and Clang, so in most layers more optimisation would only lengthen the build.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG" CACHE STRING "Compiler flags of a release build")
 project(kernlint VERSION 0.1.0 DESCRIPTION "A kernel-resource analyzer for CUDA" LANGUAGES C CXX)
 

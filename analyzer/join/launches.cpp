@@ -17,8 +17,8 @@ std::optional<std::int64_t> most_threads_of(Dimensions block, const Architecture
   return threads > 0 && threads <= architecture.threads_per_block ? threads : std::nullopt;
 }
 
-std::optional<Dimensions> declared_cluster(const CompiledKernel& kernel) {
-  const auto sides = kernel.fixed_shape ? kernel.fixed_shape->cluster : kernel.cluster;
+std::optional<Dimensions> cluster_of(const CompiledKernel& kernel) {
+  const auto sides = kernel.declared_cluster();
   if (!sides || *sides == FixedShape().cluster) return std::nullopt;
   Dimensions cluster;
   for (const auto [side, blocks] : llvm::zip_equal(cluster, *sides)) {
@@ -50,7 +50,7 @@ void add_occupancy(UnitFacts& facts) {
     if (!threads) launch.most_threads = most_threads_of(launch.facts.block, architecture);
     if (kernel == nullptr || !kernel->compiled) continue;
     const KernelResources& resources = kernel->compiled->resources;
-    if (!launch.facts.cluster) launch.facts.cluster = declared_cluster(*kernel->compiled);
+    if (!launch.facts.cluster) launch.facts.cluster = cluster_of(*kernel->compiled);
     const auto occupancy_with = [&](std::int64_t block, std::int64_t bytes) {
       return in_clusters(compute_occupancy(architecture, resources, block, bytes), launch.facts, facts.target.gpu);
     };

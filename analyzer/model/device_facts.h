@@ -101,6 +101,10 @@ struct CompiledKernel {
   std::optional<std::array<std::int64_t, 3>> required_block;  // the only one that it can be launched with
   bool from_binary = false;                                   // as from a log, but its launch bounds are known
   bool spills_unknown = false;                                // its binary does not mark them
+
+  [[nodiscard]] std::optional<std::array<std::int64_t, 3>> declared_cluster() const {
+    return fixed_shape ? fixed_shape->cluster : cluster;
+  }
 };
 
 struct DeviceFacts {

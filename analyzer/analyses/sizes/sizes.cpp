@@ -170,15 +170,17 @@ class Binder {
 
   void bind_in_each_context(const Launch& launch, const LaunchVisit& visit) {
     std::deque<Binding>& bindings = bindings_of(visit.walk);
-    const bool followed_all = llvm::all_of(bindings, [&](Binding& binding) {
-      if (binding.follows_callers() && work_for_callers_ > most_work_on_guards) return false;
+    for (Binding& binding : bindings) {
+      if (binding.follows_callers() && work_for_callers_ > most_work_on_guards)
+        return bind_without_callers(launch, visit, bindings);
       const std::int64_t before = binding.solver.work();
       bind(launch, visit, binding);
       if (binding.follows_callers()) work_for_callers_ += binding.solver.work() - before;
-      return true;
-    });
-    if (followed_all) return;
-    // A dispatch of hundreds of launches, called in dozens of ways, goes on as if its callers were out of sight.
+    }
+  }
+
+  // A dispatch of hundreds of launches, called in dozens of ways, goes on as if its callers were out of sight.
+  void bind_without_callers(const Launch& launch, const LaunchVisit& visit, std::deque<Binding>& bindings) {
     const WalkSummary& walk = facts_.flow.summary.walks[visit.walk];
     remark_on_callers(walk);
     note_declared(bindings);

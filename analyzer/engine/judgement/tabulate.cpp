@@ -32,7 +32,7 @@ void add_figures(KernelRow& row, const CompiledKernel& compiled, const Gpu& gpu)
     row.spill_load_bytes = compiled.spill_load_bytes;
   }
   if (!compiled.from_profile) row.barriers = compiled.resources.barriers;
-  if (const auto cluster = compiled.fixed_shape ? compiled.fixed_shape->cluster : compiled.cluster) {
+  if (const auto cluster = compiled.declared_cluster()) {
     std::ranges::copy(*cluster, row.cluster.begin());
   }
   row.max_threads = compiled.max_threads;
