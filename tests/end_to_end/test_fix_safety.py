@@ -139,6 +139,17 @@ __global__ void lengthy(unsigned* p, int rounds) {
         self.assertRegex(messages, r"older.cuh:1: did not .*'a.cu'")
         self.assertRegex(messages, r"shared.cuh:1: did not .*'b.cu'")
 
+    def test_of_several_units_in_the_way_the_first_is_named_with_any_number_of_threads(self):
+        names = [f"unit{number}.cu" for number in range(4)]
+        # The larger files start first.
+        files = {name: f'#include "ring.cuh"\n{"// padding " * 50 * number}\n' for number, name in enumerate(names)}
+        for name in names[1:]:
+            files[name] += "#error not here\n"
+        self.lay_out(files | {"ring.cuh": "static " + ROLLED}, [f"nvcc -arch=sm_90 -c {name}" for name in names])
+        for threads in ("1", "4"):
+            self.assertIn("it cannot be tried on 'unit1.cu'", self.fix("unit0.cu", "-j", threads).stderr)
+            self.assertEqual(self.edited(), set())
+
     def test_the_host_compiler_is_asked_too(self):
         files = {
             "guarded.h": """#include <math.h>

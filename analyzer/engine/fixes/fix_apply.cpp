@@ -23,10 +23,11 @@ struct Candidate {
 
 class FixChooser {
  public:
-  FixChooser(Session& session, const Plan& plan, std::chrono::system_clock::time_point began)
+  FixChooser(Session& session, const Plan& plan, std::chrono::system_clock::time_point began, const Progress& progress)
       : session_(session),
         plan_(plan),
         began_(began),
+        progress_(progress),
         maker_(session.options, plan.selection.settings_file),
         sources_(plan, maker_) {}
 
@@ -84,7 +85,7 @@ class FixChooser {
 
   // A file's fixes mostly pass together. Where they do not, each half is tried.
   void choose_among(std::span<const Candidate> candidates) {
-    if (!readers_) readers_.emplace(session_, plan_, maker_);
+    if (!readers_) readers_.emplace(session_, plan_, maker_, progress_);
     std::vector<const Fix*> fixes;
     for (const Candidate& candidate : candidates) fixes.push_back(candidate.fix);
     const std::string obstacle = readers_->obstacle_to(fixes, chosen_);
@@ -104,6 +105,7 @@ class FixChooser {
   Session& session_;
   const Plan& plan_;
   std::chrono::system_clock::time_point began_;
+  const Progress& progress_;
   JobMaker maker_;
   OwnSources sources_;
   std::optional<Readers> readers_;
@@ -118,8 +120,8 @@ class FixChooser {
 }  // namespace
 
 FixRound apply_fixes(Session& session, const Plan& plan, const Report& report,
-                     std::chrono::system_clock::time_point began) {
-  FixChooser chooser(session, plan, began);
+                     std::chrono::system_clock::time_point began, const Progress& progress) {
+  FixChooser chooser(session, plan, began, progress);
   for (const Finding& finding : report.findings) chooser.consider(finding);
   return std::move(chooser).write();
 }

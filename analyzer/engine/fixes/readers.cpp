@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <utility>
 
 #include "device/compile/compile.h"
@@ -60,7 +61,8 @@ void add_other_architectures(Job& job) {
 
 }  // namespace
 
-Readers::Readers(Session& session, const Plan& plan, JobMaker& maker) : session_(session), plan_(plan), maker_(maker) {
+Readers::Readers(Session& session, const Plan& plan, JobMaker& maker, const Progress& progress)
+    : session_(session), plan_(plan), maker_(maker), progress_(progress) {
   Toolchains toolchains(session.cache, plan.selection.nvcc);
   for (const CompileCommand& command : plan.commands) add(command, toolchains);
 }
@@ -101,6 +103,7 @@ void Readers::analyse(Reader& reader) {
 void Readers::prepare(Reader& reader) {
   if (reader.widened || reader.job.unit.language != Language::cuda) return;
   if (!reader.report) {
+    const std::scoped_lock lock(planning_);
     Plan alone{.jobs = {maker_.job_for(reader.job.unit)}, .selection = plan_.selection, .commands = plan_.commands};
     link_units(session_, alone);
     reader.job = std::move(alone.jobs.front());
@@ -162,7 +165,10 @@ std::string Readers::obstacle_in(const Reader& reader, const std::vector<const F
   if (!launches_them && unread.size() == overlays.size()) return {};
 
   Plan alone{.jobs = {reader.job}, .selection = plan_.selection, .commands = plan_.commands};
-  if (launches_them) link_units(session_, alone, {}, overlays);
+  if (launches_them) {
+    const std::scoped_lock lock(planning_);
+    link_units(session_, alone, {}, overlays);
+  }
   CacheInputs unused;
   const auto trial = try_overlays(session_, alone.jobs.front(), before, overlays, unused);
   if (!trial) return fmt::format("it would harm '{}'", name);
@@ -197,27 +203,52 @@ std::string Readers::obstacle_in_build(const Reader& reader, const std::vector<O
   return after.warnings > before.warnings ? fmt::format("the compiler would warn of it in '{}'", name) : "";
 }
 
+std::string Readers::try_on(Reader& reader, const std::vector<const Fix*>& fixes, const Files& files,
+                            const std::vector<Edit>& chosen) {
+  prepare(reader);
+  std::vector<Edit> seen;
+  for (const Fix* fix : fixes) llvm::append_range(seen, fix->edits);
+  // Leaving out the files that it does not read lets the cache serve the trials that were made before.
+  llvm::copy_if(chosen, std::back_inserter(seen), [&](const Edit& edit) {
+    return files.contains(edit.where.file) || reader.files.contains(edit.where.file);
+  });
+  const auto overlays = edited_files(seen);
+  if (!overlays) return "a file changed meanwhile";
+  if (!reader.report) return obstacle_in_build(reader, *overlays);
+  std::string obstacle = obstacle_in(reader, fixes, *overlays);
+  if (obstacle.empty() && llvm::set_intersects(files, reader.files)) obstacle = obstacle_in_build(reader, *overlays);
+  return obstacle;
+}
+
 std::string Readers::obstacle_to(const std::vector<const Fix*>& fixes, const std::vector<Edit>& chosen) {
-  std::vector<Edit> edits;
-  for (const Fix* fix : fixes) llvm::append_range(edits, fix->edits);
   Files files;
-  for (const Edit& edit : edits) files.insert(edit.where.file);
-  for (Reader* reader : affected_by(files)) {
-    prepare(*reader);
-    // Leaving out the files that it does not read lets the cache serve the trials that were made before.
-    std::vector<Edit> seen = edits;
-    llvm::copy_if(chosen, std::back_inserter(seen), [&](const Edit& edit) {
-      return files.contains(edit.where.file) || reader->files.contains(edit.where.file);
-    });
-    const auto overlays = edited_files(seen);
-    if (!overlays) return "a file changed meanwhile";
-    std::string obstacle = reader->report ? obstacle_in(*reader, fixes, *overlays) : "";
-    if (obstacle.empty() && (!reader->report || llvm::set_intersects(files, reader->files))) {
-      obstacle = obstacle_in_build(*reader, *overlays);
-    }
-    if (!obstacle.empty()) return obstacle;
+  for (const Fix* fix : fixes) {
+    for (const Edit& edit : fix->edits) files.insert(edit.where.file);
   }
-  return {};
+  const std::vector<Reader*> affected = affected_by(files);
+  std::vector<Job> jobs;
+  jobs.reserve(affected.size());
+  for (const Reader* reader : affected) jobs.push_back(reader->job);
+
+  // The obstacle of the earliest unit is named, whichever thread ends first.
+  std::mutex mutex;
+  std::map<std::size_t, std::string> obstacles;
+  const auto is_needless = [&](std::size_t index) {
+    const std::scoped_lock lock(mutex);
+    return !obstacles.empty() && obstacles.begin()->first < index;
+  };
+  for_each_job(jobs, session_.execution, progress_, [&](std::size_t index) {
+    if (is_needless(index)) return;
+    std::string obstacle;
+    try {
+      obstacle = try_on(*affected[index], fixes, files, chosen);
+    } catch (const std::exception& error) {
+      obstacle = fmt::format("it cannot be tried on '{}': {}", display_path(jobs[index].unit.file), error.what());
+    }
+    const std::scoped_lock lock(mutex);
+    if (!obstacle.empty()) obstacles[index] = std::move(obstacle);
+  });
+  return obstacles.empty() ? "" : obstacles.begin()->second;
 }
 
 }  // namespace kernlint

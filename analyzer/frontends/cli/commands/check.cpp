@@ -2,11 +2,13 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <functional>
 #include <set>
 
 #include "engine/fixes/fix_apply.h"
 #include "engine/triage/grouping.h"
 #include "frontends/cli/analysis_options.h"
+#include "frontends/cli/progress_bar.h"
 #include "frontends/cli/reporting.h"
 #include "support/error.h"
 
@@ -49,7 +51,9 @@ int run(const Arguments& arguments) {
     if (arguments.has("--fix") && round <= most_rounds) {
       Report chosen = report;
       keep_kernels(chosen, arguments.all("--kernel"));
-      fixes = apply_fixes(session, plan, chosen, began);
+      ProgressBar bar;
+      fixes = apply_fixes(session, plan, chosen, began, std::bind_front(&ProgressBar::show, &bar));
+      bar.clear();
     }
     for (const std::string& message : fixes.messages) {
       if (said.insert(message).second) fmt::print(stderr, "{}\n", message);
