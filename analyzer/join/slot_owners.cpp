@@ -66,17 +66,19 @@ int column_evidence(const DeviceVariable& variable, const SlotAccess& access) {
   return best;
 }
 
+int evidence_at(const DeviceVariable& variable, const SlotAccess& access, const Location& place) {
+  const bool initialises = access.kind == AccessKind::write && !access.indexed && place.line == variable.where.line &&
+                           place.file == variable.where.file;
+  int best = initialises ? firm_agreement : 0;
+  for (const VariableUse& use : variable.uses) best = std::max(best, agreement_at(use, access, place));
+  return best;
+}
+
 // Each step of the inlining counts: a shared helper's line fits any array, and the line of its call only one.
 int evidence(const DeviceVariable& variable, const SlotAccess& access) {
   if (llvm::none_of(access.places, [&](const Location& place) { return in_scope(variable, place); })) return 0;
   int total = 0;
-  for (const Location& place : access.places) {
-    const bool initialises = access.kind == AccessKind::write && !access.indexed && place.line == variable.where.line &&
-                             place.file == variable.where.file;
-    int best = initialises ? firm_agreement : 0;
-    for (const VariableUse& use : variable.uses) best = std::max(best, agreement_at(use, access, place));
-    total += best;
-  }
+  for (const Location& place : access.places) total += evidence_at(variable, access, place);
   return total;
 }
 
@@ -145,6 +147,13 @@ bool is_handed_to_library(const DeviceVariable& variable, const FrameSlot& slot,
   return fills(variable, slot) && statements.size() > 1;
 }
 
+// An array in a lambda is used where the accesses are, and a closure of its size only where they are called from.
+bool is_named_by_all(const DeviceVariable& variable, const Accesses& accesses) {
+  return llvm::all_of(accesses, [&](const SlotAccess* access) {
+    return evidence_at(variable, *access, access->places.front()) >= firm_agreement;
+  });
+}
+
 Variables likeliest_owners(const FrameSlot& slot, const Variables& candidates, bool only_library) {
   const Accesses accesses = placed_accesses(slot);
   const bool indexed = llvm::any_of(slot.accesses, [](const SlotAccess& access) { return access.indexed; });
@@ -153,7 +162,8 @@ Variables likeliest_owners(const FrameSlot& slot, const Variables& candidates, b
     const bool copy = slot.copies_parameter && variable.storage == Storage::parameter && fills(variable, slot);
     const std::int64_t lines = total_evidence(variable, accesses) + (copy ? 2 : 0);
     if (lines < 2) return accesses.empty() && is_forced(variable) && fills(variable, slot) ? 1 : 0;
-    return lines * size_weight(variable, slot, accesses) * (!indexed || is_forced(variable) ? 2 : 1);
+    return lines * size_weight(variable, slot, accesses) * (!indexed || is_forced(variable) ? 2 : 1) *
+           (is_named_by_all(variable, accesses) ? 2 : 1);
   });
 }
 
