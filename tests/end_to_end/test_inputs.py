@@ -83,6 +83,11 @@ class BadInput(ScratchTest):
         self.assertIn("absent.h", reasons["bad.cu"])
         self.assertIn("No such file", reasons["missing.cu"])
 
+    def test_an_empty_value_does_not_take_the_next_option(self):
+        self.write("clean.cu", CLEAN)
+        done = self.kernlint("check", "clean.cu", "--program-args=", "--format=json")
+        self.assertEqual(statuses(json.loads(done.stdout)), {"clean.cu": "complete"})
+
     def test_wrong_usage_names_its_cause(self):
         self.write("a.cu", CLEAN)
         self.write("broken/compile_commands.json", "[{")

@@ -57,12 +57,24 @@ void explain_extra_word(const CLI::App& app, const std::string& first) {
   }
 }
 
+// For `--program-args="$NOTHING"`, CLI11 would take the next word as the value.
+void part_empty_values(std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    const auto is_it = [&](const Option& option) { return !option.value.empty() && *word == last_name(option) + '='; };
+    if (llvm::none_of(all_commands(), [&](const Command& command) { return llvm::any_of(command.options, is_it); }))
+      continue;
+    word->pop_back();
+    word = words.emplace(word + 1);
+  }
+}
+
 int run(std::vector<std::string> words) {
   Arguments arguments;
   if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
     arguments.after_dashes.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
+  part_empty_values(words);
 
   CLI::App app("kernlint: a kernel-resource analyzer for CUDA", "kernlint");
   app.set_version_flag("--version", fmt::format("kernlint {}", version()));
